@@ -1,0 +1,1 @@
+//! Scopes, signed tickets and the permits made from them.

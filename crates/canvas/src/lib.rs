@@ -1,0 +1,1 @@
+//! JSON Canvas boards, and the briefs that draw them.

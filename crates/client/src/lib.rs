@@ -1,0 +1,1 @@
+//! The Rust SDK: the HTTP API with encryption done locally, and folder sync.

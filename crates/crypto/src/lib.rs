@@ -1,0 +1,1 @@
+//! Key derivation, the keyring, the envelope and the path grammar.

@@ -1,0 +1,1 @@
+//! The one table of errors, and their HTTP and gRPC forms.

@@ -1,0 +1,1 @@
+//! The lossless planner for task lists, Kanban boards and pages.

@@ -1,0 +1,1 @@
+//! What every service process shares: mTLS, configuration, telemetry and shutdown.

@@ -1,0 +1,1 @@
+//! Reading and committing sealed versions, for the todo and docs services.

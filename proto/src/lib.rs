@@ -1,0 +1,1 @@
+//! The gRPC interfaces, and the JSON shapes generated from them.

@@ -1,0 +1,1 @@
+//! Documents, history, search, assets, records, boards and runs.

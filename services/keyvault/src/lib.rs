@@ -1,0 +1,1 @@
+//! Leases: the only server code that holds a workspace key.

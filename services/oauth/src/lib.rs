@@ -1,0 +1,1 @@
+//! Accounts, seats, tokens, grants and the OAuth issuer.

@@ -1,0 +1,1 @@
+//! TODO and Kanban commands: plan, then commit with a receipt.

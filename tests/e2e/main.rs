@@ -1,0 +1,1 @@
+//! Drives the real processes over real Postgres and mTLS.

@@ -1,1 +1,15 @@
 //! Three-way merges and diffs of people's files.
+//!
+//! Everything here works on bytes and lines, so any encoding and any line ending passes through unchanged.
+
+mod diff;
+mod edits;
+mod ranges;
+mod three_way;
+
+pub use diff::{Hunk, LineDiff};
+pub use ranges::changed_ranges;
+pub use three_way::{Clash, merge};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,70 @@
+//! Listening, and stopping without cutting a call short.
+
+mod grpc;
+mod http;
+pub(crate) mod monitoring;
+
+use std::net::SocketAddr;
+use std::os::fd::AsFd;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use hyper_util::server::graceful::{GracefulShutdown, Watcher};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+
+use crate::{Listen, Process};
+
+/// How long calls in flight may take to finish once the process is stopping.
+const GRACE: Duration = Duration::from_secs(10);
+
+impl Process {
+    /// Hands each connection to `serve` until shutdown, then waits for the calls in flight.
+    async fn accept<F>(&self, serve: impl Fn(TcpStream, SocketAddr, Watcher) -> F) -> Result<()>
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let listener = listen(self.0.settings.listen).context("cannot listen on LEASEHOLD_LISTEN")?;
+        tracing::info!(address = %listener.local_addr()?, "serving");
+        self.0.ready.store(true, Ordering::Relaxed);
+        let (shutdown, connections) = (self.shutdown(), GracefulShutdown::new());
+        while let Some((socket, address)) = shutdown.run_until_cancelled(next_connection(&listener)).await {
+            tokio::spawn(serve(socket, address, connections.watcher()));
+        }
+        drop(listener);
+        if tokio::time::timeout(GRACE, connections.shutdown()).await.is_err() {
+            tracing::warn!("closing connections that are still busy");
+        }
+        Ok(())
+    }
+}
+
+fn listen(listen: Listen) -> std::io::Result<TcpListener> {
+    match listen {
+        Listen::Address(address) => {
+            let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+            socket.set_reuseaddr(true)?;
+            socket.bind(address)?;
+            socket.listen(4096)
+        }
+        Listen::Stdin => {
+            let listener = std::net::TcpListener::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+            listener.set_nonblocking(true)?;
+            TcpListener::from_std(listener)
+        }
+    }
+}
+
+async fn next_connection(listener: &TcpListener) -> (TcpStream, SocketAddr) {
+    loop {
+        match listener.accept().await {
+            Ok((socket, address)) if socket.set_nodelay(true).is_ok() => return (socket, address),
+            Ok(_) => {}
+            Err(error) => {
+                // Usually out of file descriptors, which only waiting can mend.
+                tracing::warn!(%error, "cannot accept a connection");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}

@@ -1,1 +1,16 @@
-//! The gRPC interfaces, and the JSON shapes generated from them.
+//! The generated messages, clients and servers. `proto/README.md` says how a message maps to JSON.
+
+pub mod json;
+
+#[allow(clippy::all, reason = "generated")]
+mod packages {
+    include!(concat!(env!("OUT_DIR"), "/packages.rs"));
+}
+
+pub use packages::leasehold::docs::v1 as docs;
+pub use packages::leasehold::keyvault::v1 as keyvault;
+pub use packages::leasehold::oauth::v1 as oauth;
+pub use packages::leasehold::todo::v1 as todo;
+
+/// An encoded `FileDescriptorSet` of every service.
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));

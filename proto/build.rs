@@ -42,9 +42,11 @@ fn with_json_form(mut builder: Builder, file: &mut FileDescriptorProto) -> Build
         let name = format!(".{}.{}", file.package(), message.name());
         let mut flattens = false;
         for (field_index, field) in (0..).zip(&message.field) {
-            let written = take_directive(file, &[MESSAGE, message_index, FIELD, field_index], "serde:");
+            let place = [MESSAGE, message_index, FIELD, field_index];
+            let written = take_directive(file, &place, "serde:");
+            let schema = take_directive(file, &place, "schema:");
             flattens |= written.as_deref() == Some("flatten");
-            let attributes = field_attributes(field, &casing, written);
+            let attributes = field_attributes(field, &casing, written, schema);
             builder = builder.field_attribute(format!("{name}.{}", field.name()), attributes);
         }
         // serde cannot both flatten and refuse unknown fields.
@@ -56,7 +58,12 @@ fn with_json_form(mut builder: Builder, file: &mut FileDescriptorProto) -> Build
     builder
 }
 
-fn field_attributes(field: &FieldDescriptorProto, casing: &str, written: Option<String>) -> String {
+fn field_attributes(
+    field: &FieldDescriptorProto,
+    casing: &str,
+    written: Option<String>,
+    schema: Option<String>,
+) -> String {
     let (optional, repeated) = (field.proto3_optional(), field.label() == Label::Repeated);
     let written = written.unwrap_or_default();
     let mut serde = Vec::new();
@@ -78,7 +85,11 @@ fn field_attributes(field: &FieldDescriptorProto, casing: &str, written: Option<
     }
     serde.push(written);
     serde.retain(|attribute| !attribute.is_empty());
-    let schema = schema_type.map(|name| format!("#[schemars(with = {name:?})]")).unwrap_or_default();
+    let schema = schema
+        .as_deref()
+        .or(schema_type)
+        .map(|name| format!("#[schemars(with = {name:?})]"))
+        .unwrap_or_default();
     if serde.is_empty() { schema } else { format!("#[serde({})] {schema}", serde.join(", ")) }
 }
 

@@ -1,0 +1,57 @@
+//! Wipes keys that no call could use any more. Refusing such calls never waits for this.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use leasehold_errors::Result;
+use sqlx::PgPool;
+
+use crate::lease::Terms;
+use crate::lease_table::LeaseTable;
+
+const EXPIRY_INTERVAL: Duration = Duration::from_secs(1);
+const AUTHORITY_INTERVAL: Duration = Duration::from_secs(5);
+
+pub async fn wipe_expired(leases: Arc<LeaseTable>) {
+    loop {
+        tokio::time::sleep(EXPIRY_INTERVAL).await;
+        leases.end(|_, lease| !lease.is_live());
+    }
+}
+
+/// Catches what this replica was not told of: a grant's expiry, a passphrase changed through another
+/// replica, or a lock whose `EndLeases` call was lost.
+pub async fn wipe_disowned(leases: Arc<LeaseTable>, database: PgPool) {
+    loop {
+        tokio::time::sleep(AUTHORITY_INTERVAL).await;
+        match disowned(&database, leases.terms().into_iter().collect()).await {
+            Ok(disowned) => drop(leases.end(|_, lease| disowned.contains(&lease.terms))),
+            Err(error) => tracing::warn!(code = error.code.as_str(), "could not check the leases' authority"),
+        }
+    }
+}
+
+/// Those of `all` that have no authority behind them.
+pub async fn disowned(database: &PgPool, all: Vec<Terms>) -> Result<HashSet<Terms>> {
+    if all.is_empty() {
+        return Ok(HashSet::new());
+    }
+    fn column<T>(all: &[Terms], field: impl Fn(&Terms) -> T) -> Vec<T> {
+        all.iter().map(field).collect()
+    }
+    let standing = sqlx::query_scalar!(
+        r#"SELECT oauth.lease_stands(workspace, member, generation, grant_id, revision) AS "stands!"
+           FROM unnest($1::uuid[], $2::uuid[], $3::bigint[], $4::uuid[], $5::bigint[])
+                WITH ORDINALITY AS terms (workspace, member, generation, grant_id, revision, position)
+           ORDER BY position"#,
+        &column(&all, |terms| terms.workspace),
+        &column(&all, |terms| terms.user),
+        &column(&all, |terms| terms.generation),
+        &column(&all, |terms| terms.grant.unzip().0) as _,
+        &column(&all, |terms| terms.grant.unzip().1) as _,
+    )
+    .fetch_all(database)
+    .await?;
+    Ok(all.into_iter().zip(standing).filter(|(_, stands)| !stands).map(|(terms, _)| terms).collect())
+}

@@ -1,0 +1,33 @@
+-- What oauth publishes to keyvault, beside the predicate.
+
+-- Lets a member's wrapped keyring be deleted with their seat.
+GRANT REFERENCES (workspace_id, user_id) ON oauth.seats TO leasehold_keyvault;
+
+-- Ends every lease and grant of the session's workspace. Gives the new generation.
+CREATE FUNCTION oauth.raise_generation(proof bytea) RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '10s' AS $$
+DECLARE
+    caller oauth.caller;
+BEGIN
+    PERFORM oauth.lock_workspace(oauth.proof_workspace(proof));
+    caller := oauth.authorize(proof, 'session');
+    UPDATE oauth.workspaces SET generation = caller.generation + 1 WHERE id = caller.workspace_id;
+    UPDATE oauth.grants
+    SET revoked_at = clock_timestamp(), revision = revision + 1, lease_id = NULL, lease_expires_at = NULL
+    WHERE workspace_id = caller.workspace_id AND revoked_at IS NULL;
+    RETURN caller.generation + 1;
+END $$;
+
+-- Whether a lease on these terms still has authority behind it. A key session has no grant.
+CREATE FUNCTION oauth.lease_stands(workspace uuid, member uuid, generation bigint, grant_id uuid, revision bigint)
+RETURNS boolean LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN EXISTS (
+    SELECT FROM oauth.workspaces w JOIN oauth.seats s ON s.workspace_id = w.id
+    WHERE w.id = workspace AND w.generation = lease_stands.generation AND s.user_id = member AND s.seat <> 'blocked'
+) AND (grant_id IS NULL OR EXISTS (
+    SELECT FROM oauth.grants g
+    WHERE g.id = grant_id AND g.workspace_id = workspace AND g.user_id = member AND g.revision = lease_stands.revision
+      AND g.revoked_at IS NULL AND coalesce(g.expires_at > now(), true)
+));
+
+GRANT EXECUTE ON FUNCTION oauth.raise_generation, oauth.lease_stands TO leasehold_keyvault;

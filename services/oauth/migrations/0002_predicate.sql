@@ -67,7 +67,7 @@ DECLARE
     live       record;
     by_agent   boolean;
 BEGIN
-    IF length(proof) = 88 THEN
+    IF length(proof) = 88 AND need IS NOT NULL THEN
         credential := encode(substr(proof, 1, 16), 'hex')::uuid;
         workspace := oauth.proof_workspace(proof);
     END IF;

@@ -1,0 +1,102 @@
+//! Where a service keeps the outcomes of idempotent writes, and so which SQL function commits them.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use leasehold_errors::{Error, Result};
+use sqlx::PgPool;
+use uuid::Uuid;
+
+use crate::SealedWrite;
+
+const PURGE_INTERVAL: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Journal {
+    /// The todo service's. A key belongs to one grant and document, and only a command that landed uses it up.
+    Receipts,
+    /// The docs service's. A key belongs to one person, and a typed failure is replayed like a success.
+    Ledger,
+}
+
+/// A `docs.commit_request`.
+#[derive(Default, sqlx::Type)]
+#[sqlx(type_name = "docs.commit_request")]
+pub(crate) struct CommitRequest {
+    pub proof: Vec<u8>,
+    pub need: String,
+    pub run: String,
+    pub action: String,
+    pub file_id: Option<Uuid>,
+    pub key: Option<Vec<u8>>,
+    pub fingerprint: Option<Vec<u8>>,
+    pub outcome: Option<Vec<u8>>,
+    pub writes: Vec<SealedWrite>,
+}
+
+struct CommitResult {
+    cursor: Option<i64>,
+    landed_at: Option<DateTime<Utc>>,
+    replayed: Option<Vec<u8>>,
+    refusal: Option<String>,
+    message: Option<String>,
+    retry_after: Option<String>,
+}
+
+pub(crate) struct Committed {
+    pub cursor: i64,
+    pub moment: DateTime<Utc>,
+    /// The sealed outcome of an earlier request with this key, in which case nothing was written.
+    pub replayed: Option<Vec<u8>>,
+}
+
+impl Journal {
+    pub(crate) async fn commit(
+        self,
+        database: &PgPool,
+        workspace: Uuid,
+        requests: &[CommitRequest],
+    ) -> Result<Vec<Result<Committed>>> {
+        let results = match self {
+            Journal::Receipts => {
+                sqlx::query_as!(CommitResult, "SELECT * FROM todo.commit($1, $2)", workspace, requests as _)
+                    .fetch_all(database)
+                    .await?
+            }
+            Journal::Ledger => {
+                sqlx::query_as!(CommitResult, "SELECT * FROM docs.commit($1, $2)", workspace, requests as _)
+                    .fetch_all(database)
+                    .await?
+            }
+        };
+        let read = |result: CommitResult| match (result.cursor, result.landed_at) {
+            (Some(cursor), Some(moment)) => Ok(Committed { cursor, moment, replayed: result.replayed }),
+            _ => Err(Error::from_refusal(
+                &result.refusal.unwrap_or_default(),
+                &result.message.unwrap_or_default(),
+                result.retry_after.as_deref(),
+            )),
+        };
+        Ok(results.into_iter().map(read).collect())
+    }
+
+    pub(crate) async fn purge_hourly(self, database: PgPool) {
+        loop {
+            let purge = match self {
+                Journal::Receipts => sqlx::query!(
+                    "DELETE FROM todo.receipts WHERE ctid = ANY (ARRAY(
+                         SELECT ctid FROM todo.receipts WHERE created_at < now() - interval '7 days' LIMIT 5000))"
+                ),
+                Journal::Ledger => sqlx::query!(
+                    "DELETE FROM docs.ledger WHERE ctid = ANY (ARRAY(
+                         SELECT ctid FROM docs.ledger WHERE created_at < now() - interval '7 days' LIMIT 5000))"
+                ),
+            };
+            // A failure is logged as it becomes an `Error`, and the next hour tries again.
+            if !purge.execute(&database).await.map_err(Error::from).is_ok_and(|done| done.rows_affected() > 0)
+            {
+                tokio::time::sleep(PURGE_INTERVAL).await;
+            }
+        }
+    }
+}

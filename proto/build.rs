@@ -1,7 +1,7 @@
 //! Compiles every .proto file, and gives each message the JSON form that `README.md` describes.
 
 use std::error::Error;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
 use prost::Message;
@@ -28,8 +28,25 @@ fn main() -> Result<(), Box<dyn Error>> {
     for file in &mut descriptors.file {
         builder = with_json_form(builder, file);
     }
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
+    fs::write(out.join("rpcs.rs"), descriptors.file.iter().map(rpc_impls).collect::<String>())?;
     Ok(builder.include_file("packages.rs").compile_fds(descriptors)?)
+}
+
+fn rpc_impls(file: &FileDescriptorProto) -> String {
+    let rust = |message: &str| format!("packages{}", message.replace('.', "::"));
+    let mut code = String::new();
+    for service in &file.service {
+        for method in &service.method {
+            let path = format!("/{}.{}/{}", file.package(), service.name(), method.name());
+            let (request, response) = (rust(method.input_type()), rust(method.output_type()));
+            code += &format!(
+                "impl Rpc for {request} {{ type Response = {response}; const PATH: &str = {path:?}; }}\n"
+            );
+        }
+    }
+    code
 }
 
 fn with_json_form(mut builder: Builder, file: &mut FileDescriptorProto) -> Builder {

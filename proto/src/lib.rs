@@ -14,3 +14,12 @@ pub use packages::leasehold::todo::v1 as todo;
 
 /// An encoded `FileDescriptorSet` of every service.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+
+/// A request message, which belongs to exactly one RPC.
+pub trait Rpc: prost::Message + 'static {
+    type Response: prost::Message + Default + 'static;
+    /// `/package.Service/Method`.
+    const PATH: &str;
+}
+
+include!(concat!(env!("OUT_DIR"), "/rpcs.rs"));

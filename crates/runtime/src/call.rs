@@ -70,7 +70,21 @@ pub fn request_id() -> String {
 
 /// Carries the current request's id, span and deadline into a future that will be spawned.
 pub fn in_current_call<F: Future>(future: F) -> impl Future<Output = F::Output> {
-    CURRENT.scope(Call::current(), future.in_current_span())
+    CurrentCall::capture().resume(future)
+}
+
+/// The current request's id, span and deadline, for work that a library will run in a task of its own.
+#[derive(Clone)]
+pub struct CurrentCall(Option<Call>, Span);
+
+impl CurrentCall {
+    pub fn capture() -> CurrentCall {
+        CurrentCall(Call::current(), Span::current())
+    }
+
+    pub fn resume<F: Future>(self, future: F) -> impl Future<Output = F::Output> {
+        CURRENT.scope(self.0, future.instrument(self.1))
+    }
 }
 
 fn fresh_id() -> HeaderValue {

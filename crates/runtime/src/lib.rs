@@ -12,7 +12,7 @@ mod server;
 mod settings;
 mod telemetry;
 
-pub use call::{in_current_call, request_id};
+pub use call::{CurrentCall, in_current_call, request_id};
 pub use channel::Channel;
 pub use database::database_options;
 pub use identity::Identity;

@@ -1,0 +1,103 @@
+//! A family's doors: its MCP endpoint and the REST form of each tool, and whom they admit.
+
+use axum::response::Response;
+use http::header::WWW_AUTHENTICATE;
+use http::{HeaderValue, Method};
+use leasehold_authority::{Family, Ticket};
+use leasehold_errors::{Code, Error, Result};
+use serde_json::json;
+
+use crate::arguments::Parameters;
+use crate::body::{DEFAULT_BODY, DOCUMENT_BODY};
+use crate::call::Call;
+use crate::mcp::Endpoint;
+use crate::reply;
+use crate::route::Route;
+use crate::tool::{Tool, Toolset};
+
+pub(crate) const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
+
+pub(crate) fn routes(toolset: &'static Toolset) -> Vec<Route> {
+    let family = toolset.family;
+    let tools_path = format!("{}tools", family.mcp_path().trim_end_matches("mcp"));
+    let endpoint = Endpoint::new(toolset);
+    let mut routes = vec![
+        Route::custom(Method::POST, family.mcp_path(), "The Streamable HTTP MCP endpoint", move |call| {
+            endpoint.clone().answer(call)
+        })
+        .consumes(reply::JSON)
+        .status(200)
+        .status(202),
+        Route::custom(Method::GET, &tools_path, "List the tools that the token may call", |call| {
+            list(call, toolset)
+        }),
+    ];
+    routes.extend(toolset.tools.iter().map(|tool| {
+        let path = format!("{tools_path}/{}", tool.name);
+        let mut route = Route::custom(Method::POST, path, tool.description, |call| post(call, toolset, tool));
+        (route.documented.request, route.documented.response) =
+            (Some(tool.rpc.request), Some(tool.rpc.response));
+        route.parameters.fixed = tool.parameters.fixed.clone();
+        route.keyed()
+    }));
+    let body_limit = if family == Family::Workspace { DOCUMENT_BODY } else { 4 * DEFAULT_BODY };
+    for route in &mut routes {
+        (route.family, route.body_limit) = (Some(family), body_limit);
+    }
+    routes
+}
+
+async fn list(call: Call, toolset: &Toolset) -> Result<Response> {
+    let ticket = call.caller.fresh_ticket().await?;
+    admit(toolset, &ticket.claims)?;
+    Ok(reply::json(
+        200,
+        &json!({"tools": toolset.listed_for(&ticket.claims), "instructions": toolset.instructions}),
+    ))
+}
+
+async fn post(call: Call, toolset: &Toolset, tool: &Tool) -> Result<Response> {
+    let merged = call.merged(&Parameters::default()).await;
+    if let Err(error) = admit(toolset, &call.caller.ticket().await?.claims) {
+        return Err(call.caller.refuse(error).await);
+    }
+    let (arguments, size) = call.accepted(merged).await?;
+    Ok(reply::content(200, reply::JSON, tool.call(&call.caller, arguments, size).await?))
+}
+
+/// A connection's token is for its own family's doors, and is no credential at another's.
+pub(crate) fn admit(toolset: &Toolset, ticket: &Ticket) -> Result<()> {
+    let family = toolset.family.as_str();
+    if let Some(grant) = ticket.grant.as_ref().filter(|grant| grant.family != toolset.family) {
+        let (own, path) = (grant.family.as_str(), grant.family.mcp_path());
+        let message = format!("This token is for the {own} tools at {path}, not for the {family} tools.");
+        return Err(Error::new(Code::Unauthenticated, message));
+    }
+    if !toolset.tools.iter().any(|tool| tool.need.is_met_by(ticket)) {
+        let message =
+            format!("This token reaches no {family} tool. `leasehold connect {family}` makes one that does.");
+        return Err(Error::new(Code::ForbiddenScope, message));
+    }
+    Ok(())
+}
+
+/// Every scope of a family. Clients seldom manage a step-up, so they are told of all at once.
+pub(crate) fn scopes(family: Family) -> Vec<&'static str> {
+    [family.read_scopes(), family.write_scopes()].concat()
+}
+
+/// Tells an OAuth client where to get a token that would do.
+pub(crate) fn challenge(family: Family, public_url: &str, error: &Error, response: &mut Response) {
+    let fault = match error.code {
+        Code::Unauthenticated => "",
+        Code::ForbiddenScope => r#", error="insufficient_scope""#,
+        _ => return,
+    };
+    let (path, scope) = (family.mcp_path(), scopes(family).join(" "));
+    let challenge = format!(
+        r#"Bearer resource_metadata="{public_url}{RESOURCE_METADATA}{path}", scope="{scope}"{fault}"#
+    );
+    response
+        .headers_mut()
+        .insert(WWW_AUTHENTICATE, HeaderValue::try_from(challenge).expect("an origin is ASCII"));
+}

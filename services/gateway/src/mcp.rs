@@ -1,0 +1,169 @@
+//! A family's tools over Streamable HTTP MCP: stateless, in JSON, for clients of both protocol eras.
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use axum::body::Body;
+use axum::response::Response;
+use http::request::Parts;
+use http_body_util::Full;
+use leasehold_authority::Kind;
+use leasehold_errors::{Code, Error, Result};
+use leasehold_runtime::CurrentCall;
+use rmcp::model::{
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde::Deserialize;
+
+use crate::body::{DOCUMENT_BODY, check_value_count};
+use crate::call::Call;
+use crate::caller::Caller;
+use crate::tickets::Issued;
+use crate::tool::{Tool, Toolset};
+use crate::transcode::sized;
+use crate::{family, reply};
+
+/// A token's tools never change, but the server may be upgraded.
+const LIST_TTL_MS: u64 = 300_000;
+
+#[derive(Clone)]
+pub(crate) struct Endpoint {
+    toolset: &'static Toolset,
+    transport: Arc<StreamableHttpService<Server, NeverSessionManager>>,
+}
+
+/// What passes between an HTTP request and its handler, which rmcp runs in another task.
+struct Exchange {
+    caller: Arc<Caller>,
+    ticket: Arc<Issued>,
+    current: CurrentCall,
+    size: usize,
+    /// A failure that the client must see as an HTTP status.
+    challenge: OnceLock<Error>,
+}
+
+#[derive(Deserialize)]
+struct Heading<'a> {
+    method: &'a str,
+}
+
+impl Endpoint {
+    pub fn new(toolset: &'static Toolset) -> Endpoint {
+        // Host and Origin have been checked, as for every route.
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            .disable_allowed_hosts()
+            .with_max_request_body_bytes(DOCUMENT_BODY);
+        let sessions = Arc::new(NeverSessionManager::default());
+        Endpoint {
+            toolset,
+            transport: Arc::new(StreamableHttpService::new(move || Ok(Server(toolset)), sessions, config)),
+        }
+    }
+
+    pub async fn answer(self, mut call: Call) -> Result<Response> {
+        let body = call.read_body().await?;
+        let (size, message) = (body.len(), body.clone());
+        let calls_tool = sized(size, move || {
+            check_value_count(&message)?;
+            Ok(serde_json::from_slice::<Heading>(&message)
+                .is_ok_and(|heading| heading.method == "tools/call"))
+        });
+        // Postgres judges a tool call. Nothing else goes that far, so a cached ticket will not do for it.
+        let caller = call.caller.clone();
+        let ticket = if calls_tool.await? { caller.ticket().await? } else { caller.fresh_ticket().await? };
+        family::admit(self.toolset, &ticket.claims)?;
+
+        let exchange = Arc::new(Exchange {
+            caller,
+            ticket,
+            current: CurrentCall::capture(),
+            size,
+            challenge: OnceLock::new(),
+        });
+        let mut request = http::Request::new(Full::new(body));
+        *request.method_mut() = http::Method::POST;
+        *request.headers_mut() = std::mem::take(&mut call.parts.headers);
+        request.extensions_mut().insert(exchange.clone());
+        let response = self.transport.handle(request).await;
+        match exchange.challenge.get() {
+            Some(error) => Err(error.clone()),
+            None => Ok(response.map(Body::new)),
+        }
+    }
+}
+
+struct Server(&'static Toolset);
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("leasehold", env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.0.instructions)
+    }
+
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        const VERSIONS: &[ProtocolVersion] =
+            &[ProtocolVersion::V_2025_06_18, ProtocolVersion::V_2025_11_25, ProtocolVersion::V_2026_07_28];
+        Cow::Borrowed(VERSIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.0.listed_for(&exchange(&context).ticket.claims);
+        Ok(ListToolsResult::with_all_items(tools)
+            .with_ttl_ms(LIST_TTL_MS)
+            .with_cache_scope(CacheScope::Private))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let unknown = || ErrorData::invalid_params("No such tool. tools/list names them all.", None);
+        let tool = self.0.find(&request.name).ok_or_else(unknown)?;
+        let exchange = exchange(&context);
+        Ok(exchange.current.clone().resume(exchange.call(tool, request)).await.into())
+    }
+}
+
+fn exchange(context: &RequestContext<RoleServer>) -> &Exchange {
+    let exchange =
+        context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<Arc<Exchange>>());
+    exchange.expect("the endpoint adds it to every request")
+}
+
+impl Exchange {
+    async fn call(&self, tool: &Tool, request: CallToolRequestParams) -> CallToolResult {
+        let result = async {
+            let json = tool.call(&self.caller, request.arguments.unwrap_or_default(), self.size).await?;
+            sized(json.len(), move || {
+                let structured = serde_json::from_str(&json).ok();
+                let mut result = CallToolResult::success(vec![ContentBlock::text(json)]);
+                result.structured_content = structured;
+                Ok(result)
+            })
+            .await
+        };
+        result.await.unwrap_or_else(|error| {
+            let text = reply::envelope(&error);
+            // Only an OAuth client can ask for more scope. Any other is better served by the sentence.
+            let claims = &self.ticket.claims;
+            let can_step_up = claims.kind == Kind::Oauth && !tool.need.is_met_by(claims);
+            if error.code == Code::Unauthenticated || error.code == Code::ForbiddenScope && can_step_up {
+                self.challenge.get_or_init(|| error);
+            }
+            CallToolResult::error(vec![ContentBlock::text(text)])
+        })
+    }
+}

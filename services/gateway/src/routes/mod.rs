@@ -1,0 +1,13 @@
+//! The route table: every HTTP route but the console's files, one topic a module.
+
+mod status;
+
+use crate::route::Route;
+use crate::{family, tools};
+
+pub fn all() -> Vec<Route> {
+    let mut routes = Vec::new();
+    routes.extend(status::routes());
+    routes.extend(tools::all().iter().flat_map(family::routes));
+    routes
+}

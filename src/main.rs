@@ -1,1 +1,33 @@
-fn main() {}
+//! The one binary: the server's commands for operators, and the client's for everyone.
+
+mod operator;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// An end-to-end-encrypted Markdown workspace that lends documents to AI agents
+#[derive(Parser)]
+#[command(name = "leasehold", version)]
+enum Command {
+    #[command(flatten)]
+    Operator(operator::Command),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Operator(command) => command.run(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Runs a command on the main thread, which lives as long as any process it starts.
+fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(command)
+}

@@ -1,1 +1,6 @@
-//! Drives the real processes over real Postgres and mTLS.
+//! Tests that drive the real processes, one module a topic.
+
+mod harness;
+
+mod trust;
+mod up;

@@ -39,7 +39,7 @@ impl Process {
         services.sort_unstable();
         services.dedup();
         let mut reflection = tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(&[])
+            .register_encoded_file_descriptor_set(leasehold_proto::DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
             .with_service_name("grpc.health.v1.Health");
         let (reporter, health) = tonic_health::server::health_reporter();

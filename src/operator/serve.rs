@@ -1,0 +1,68 @@
+//! `leasehold serve`: one service in this process.
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use leasehold_runtime::{Peer, Process, ProcessSettings};
+
+// Delete a service's line when it exports `Settings` and `run`.
+use pending as leasehold_docs;
+
+use pending as leasehold_gateway;
+
+use pending as leasehold_oauth;
+
+use pending as leasehold_todo;
+
+#[allow(dead_code)]
+mod pending {
+    #[derive(clap::Args)]
+    pub struct Settings {}
+
+    pub async fn run(process: super::Process, _: Settings) -> anyhow::Result<()> {
+        if process.identity().peer() == super::Peer::Gateway {
+            process.serve_http(axum::Router::new().route("/readyz", axum::routing::get("ok"))).await
+        } else {
+            process.serve_grpc(Default::default(), &[]).await
+        }
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Serve {
+    /// HTTP, MCP and the web console
+    Gateway(Service<leasehold_gateway::Settings>),
+    /// Accounts, tokens, grants and tickets
+    Oauth(Service<leasehold_oauth::Settings>),
+    /// Leases on workspace keys
+    Keyvault(Service<leasehold_keyvault::Settings>),
+    /// Documents, history, search and runs
+    Docs(Service<leasehold_docs::Settings>),
+    /// TODO and Kanban commands
+    Todo(Service<leasehold_todo::Settings>),
+}
+
+#[derive(Args)]
+pub struct Service<Settings: Args> {
+    #[command(flatten)]
+    own: Settings,
+    #[command(flatten, next_help_heading = "Settings of every service")]
+    process: ProcessSettings,
+}
+
+impl Serve {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Serve::Gateway(service) => service.run(Peer::Gateway, leasehold_gateway::run),
+            Serve::Oauth(service) => service.run(Peer::Oauth, leasehold_oauth::run),
+            Serve::Keyvault(service) => service.run(Peer::Keyvault, leasehold_keyvault::run),
+            Serve::Docs(service) => service.run(Peer::Docs, leasehold_docs::run),
+            Serve::Todo(service) => service.run(Peer::Todo, leasehold_todo::run),
+        }
+    }
+}
+
+impl<Settings: Args> Service<Settings> {
+    fn run<F: Future<Output = Result<()>>>(self, peer: Peer, run: fn(Process, Settings) -> F) -> Result<()> {
+        Process::run(peer, self.process, |process| run(process, self.own))
+    }
+}

@@ -11,6 +11,6 @@ mod ticket;
 mod verifier;
 
 pub use need::{Family, Need};
-pub use permit::Permit;
+pub use permit::{Permit, lease_replica};
 pub use ticket::{Grant, Kind, Signer, Ticket};
 pub use verifier::Verifier;

@@ -101,3 +101,9 @@ impl Permit {
         request
     }
 }
+
+/// The keyvault replica that holds a lease, which the first two bytes of its id name.
+pub fn lease_replica(lease: Uuid) -> usize {
+    let [high, low, ..] = lease.into_bytes();
+    u16::from_be_bytes([high, low]).into()
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use leasehold_authority::Permit;
+use leasehold_authority::{Permit, lease_replica};
 use leasehold_errors::{Error, Result};
 use leasehold_proto::keyvault::cipher_service_client::CipherServiceClient;
 use leasehold_proto::keyvault::{ApplyRequest, Operation, Output, WatchEndedLeasesRequest};
@@ -66,8 +66,7 @@ impl Vault {
     }
 
     pub async fn apply(&self, permit: &Permit, operations: Vec<Operation>) -> Result<Vec<Output>> {
-        let lease = permit.lease()?.into_bytes();
-        let replica = usize::from(u16::from_be_bytes([lease[0], lease[1]]));
+        let replica = lease_replica(permit.lease()?);
         let mut client = self.replicas.get(replica).ok_or_else(|| permit.no_lease())?.clone();
         let expected = operations.len();
         let mut outputs = Vec::with_capacity(expected);

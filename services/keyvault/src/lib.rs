@@ -19,8 +19,6 @@ use tonic::service::Routes;
 
 use crate::lease_table::LeaseTable;
 
-pub static MIGRATIONS: sqlx::migrate::Migrator = sqlx::migrate!();
-
 const CALLERS: &[(&str, &[Peer])] = &[
     ("/leasehold.keyvault.v1.CipherService/", &[Peer::Todo, Peer::Docs]),
     ("/leasehold.keyvault.v1.KeyringService/", &[Peer::Gateway]),

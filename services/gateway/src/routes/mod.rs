@@ -1,5 +1,6 @@
 //! The route table: every HTTP route but the console's files, one topic a module.
 
+mod keys;
 mod status;
 
 use crate::route::Route;
@@ -8,6 +9,7 @@ use crate::{family, tools};
 pub fn all() -> Vec<Route> {
     let mut routes = Vec::new();
     routes.extend(status::routes());
+    routes.extend(keys::routes());
     routes.extend(tools::all().iter().flat_map(family::routes));
     routes
 }

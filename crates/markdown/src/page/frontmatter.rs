@@ -5,8 +5,8 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::PageError;
-use super::endings::{ending_near, line_end, line_start, next_line};
 use super::yaml::{self, Entry};
+use crate::lines::{ending_near, line_end, line_start, next_line};
 
 /// A page's top-level frontmatter keys, in file order. Empty when it has no frontmatter.
 #[derive(Debug, Default)]

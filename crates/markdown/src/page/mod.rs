@@ -1,6 +1,5 @@
 //! Reads a page's frontmatter, and edits part of a page while every other byte stays as it was.
 
-mod endings;
 mod frontmatter;
 mod occurrence;
 mod section;

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::endings::{ending_near, line_end, line_start, with_ending};
 use super::{MAX_CANDIDATES, PageError};
+use crate::lines::{ending_near, line_end, line_start, with_ending};
 
 const CANDIDATE_CHARS: usize = 160;
 const NEAR_MISSES: usize = 5;

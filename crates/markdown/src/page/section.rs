@@ -5,8 +5,8 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use unicode_normalization::UnicodeNormalization;
 
-use super::endings::{ending_near, line_end, line_start, with_ending};
 use super::{MAX_CANDIDATES, PageError, body_start};
+use crate::lines::{ending_near, line_end, line_start, with_ending};
 
 struct Heading<'a> {
     level: usize,

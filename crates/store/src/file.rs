@@ -12,7 +12,7 @@ use uuid::Uuid;
 use crate::{Store, operation};
 
 /// A row of `docs.files`.
-#[derive(Clone, sqlx::Type)]
+#[derive(Clone, Debug, sqlx::Type)]
 #[sqlx(type_name = "docs.files")]
 pub struct SealedFile {
     pub workspace_id: Uuid,

@@ -112,6 +112,27 @@ BEGIN
     END IF;
 END $$;
 
+-- Changes after a cursor, in order, to files that the caller can see now. Every row repeats the workspace's
+-- state; with no such change there is one row without one.
+CREATE FUNCTION docs.changes_after(proof bytea, need text, after bigint, at_most integer)
+RETURNS TABLE (floor bigint, head_cursor bigint, lineage_id uuid, change docs.changes)
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    caller constant oauth.caller := docs.authorize(proof, need);
+BEGIN
+    floor := coalesce((SELECT c.floor FROM docs.compactions c WHERE c.workspace_id = caller.workspace_id), 0);
+    head_cursor := docs.head_cursor(caller.workspace_id);
+    RETURN QUERY SELECT floor, head_cursor, (SELECT r.lineage_id FROM docs.runs r WHERE r.id = c.run_id), c
+    FROM docs.changes c
+    WHERE c.workspace_id = caller.workspace_id AND c.cursor > after AND (
+        SELECT docs.may_see(caller, f) FROM docs.files f WHERE f.workspace_id = c.workspace_id AND f.id = c.file_id
+    )
+    ORDER BY c.cursor LIMIT at_most;
+    IF NOT FOUND THEN
+        RETURN NEXT;
+    END IF;
+END $$;
+
 -- The caller's granted documents under the paths they were granted at. `version` is NULL once a binding has ended.
 CREATE FUNCTION docs.granted_files(proof bytea, need text)
 RETURNS TABLE (file_id uuid, lifecycle bigint, path_mac bytea, sealed_path bytea, version bigint)

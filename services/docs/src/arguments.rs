@@ -1,0 +1,41 @@
+//! The arguments that many calls take, checked one way.
+
+use leasehold_authority::metadata;
+use leasehold_crypto::DocumentPath;
+use leasehold_errors::{Code, Error, Result};
+use leasehold_store::Intent;
+use tonic::Request;
+use unicode_normalization::UnicodeNormalization;
+use uuid::Uuid;
+
+pub fn path(text: &str) -> Result<DocumentPath> {
+    DocumentPath::parse(text).map_err(|error| Error::new(Code::InvalidPath, format!("The path is not valid: {error}.")))
+}
+
+/// Paths are stored in NFC, so a prefix must be too.
+pub fn prefix(text: Option<&str>) -> String {
+    text.unwrap_or_default().nfc().collect()
+}
+
+pub fn id(name: &str, text: &str) -> Result<Uuid> {
+    Uuid::try_parse(text).map_err(|_| Error::invalid(format!("{name} must be a UUID.")))
+}
+
+pub fn limit(asked: Option<u32>, default: u32, most: u32) -> Result<usize> {
+    match asked.unwrap_or(default) {
+        limit if (1..=most).contains(&limit) => Ok(limit as usize),
+        _ => Err(Error::invalid(format!("limit must be from 1 to {most}."))),
+    }
+}
+
+pub fn after_cursor(asked: Option<i64>) -> Result<i64> {
+    match asked.unwrap_or(0) {
+        cursor @ 0.. => Ok(cursor),
+        _ => Err(Error::invalid("afterCursor cannot be negative.")),
+    }
+}
+
+/// A write that must come with an Idempotency-Key.
+pub fn once(action: &'static str, request: &Request<impl prost::Message>) -> Result<Intent> {
+    Intent::new(action).once(&metadata::idempotency_key(request.metadata()).unwrap_or_default(), request.get_ref())
+}

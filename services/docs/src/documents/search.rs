@@ -1,0 +1,173 @@
+//! Searching every document with a regular expression, line by line.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use leasehold_authority::Permit;
+use leasehold_errors::{Code, Error, Result};
+use leasehold_proto::docs::{LineMatch, MatchCount, SearchDocumentsRequest, SearchDocumentsResponse};
+use leasehold_store::{Body, File, Freshness, Wanted};
+use regex::bytes::{Regex, RegexBuilder};
+use tokio::sync::Semaphore;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use crate::{Docs, NOTE, arguments};
+
+const MAX_PATTERN_BYTES: usize = 1000;
+const MAX_COMPILED_BYTES: usize = 2 << 20;
+/// Matching is linear, but a large pattern makes it slowly so.
+const MAX_MATCHING_TIME: Duration = Duration::from_secs(5);
+/// Documents are opened and scanned a part at a time, which bounds memory and lets a search stop early.
+const PART_BYTES: usize = 16 << 20;
+const EXCERPT_BYTES: usize = 240;
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
+static SCANNERS: Semaphore = Semaphore::const_new(8);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Files,
+    Content,
+    Count,
+}
+
+struct Search {
+    regex: Regex,
+    /// Set when the pattern has accents, which a document may spell with combining marks.
+    composes: bool,
+    mode: Mode,
+    room: usize,
+    time_left: Duration,
+    full: bool,
+    found: SearchDocumentsResponse,
+}
+
+pub async fn search(docs: &Docs, permit: &Permit, request: SearchDocumentsRequest) -> Result<SearchDocumentsResponse> {
+    let catalog = docs.catalog(permit, Freshness::Fresh).await?;
+    let prefix = arguments::prefix(request.prefix.as_deref());
+    let (files, change_cursor): (Vec<Arc<File>>, _) = {
+        let listing = catalog.read();
+        (listing.under(&prefix, None).cloned().collect(), listing.cursor)
+    };
+    let total_files = files.len() as u32;
+    let mut search = off_thread(move || Search::new(request)).await?;
+
+    let mut waiting = files.into_iter();
+    while waiting.len() > 0 && !search.full {
+        let (mut part, mut bytes) = (Vec::new(), 0);
+        while bytes < PART_BYTES {
+            let Some(file) = waiting.next() else { break };
+            bytes += file.size;
+            part.push(file);
+        }
+        let wanted: Vec<Wanted> = part.iter().map(|file| Wanted::from(&**file)).collect();
+        let bodies = docs.store.bodies(permit, &wanted).await?;
+        search = off_thread(move || search.scan(&part, bodies)).await?;
+    }
+    Ok(SearchDocumentsResponse { total_files, change_cursor, note: NOTE.to_owned(), ..search.found })
+}
+
+async fn off_thread(work: impl FnOnce() -> Result<Search> + Send + 'static) -> Result<Search> {
+    let turn = SCANNERS.acquire().await;
+    let working = tokio::task::spawn_blocking(move || (work(), turn).0);
+    working.await.map_err(|_| Error::internal("a search panicked"))?
+}
+
+impl Search {
+    fn new(request: SearchDocumentsRequest) -> Result<Search> {
+        let mode_name = request.mode.unwrap_or_else(|| "files".to_owned());
+        let mode = match mode_name.as_str() {
+            "files" => Mode::Files,
+            "content" => Mode::Content,
+            "count" => Mode::Count,
+            _ => return Err(Error::invalid("mode must be files, content or count.")),
+        };
+        if !(1..=MAX_PATTERN_BYTES).contains(&request.pattern.len()) {
+            return Err(Error::new(Code::InvalidPattern, "pattern must be from 1 to 1,000 bytes."));
+        }
+        let regex = RegexBuilder::new(&request.pattern.nfc().collect::<String>())
+            .case_insensitive(request.ignore_case.unwrap_or(false))
+            .multi_line(true)
+            .crlf(true)
+            .size_limit(MAX_COMPILED_BYTES)
+            .build()
+            .map_err(|error| Error::new(Code::InvalidPattern, format!("The pattern cannot be used. {error}")))?;
+        Ok(Search {
+            regex,
+            composes: !request.pattern.is_ascii(),
+            mode,
+            room: arguments::limit(request.limit, 100, 1000)?,
+            time_left: MAX_MATCHING_TIME,
+            full: false,
+            found: SearchDocumentsResponse { mode: mode_name, ..SearchDocumentsResponse::default() },
+        })
+    }
+
+    fn scan(mut self, files: &[Arc<File>], bodies: Vec<Result<Arc<Body>>>) -> Result<Search> {
+        let deadline = Instant::now() + self.time_left;
+        for (file, body) in files.iter().zip(bodies) {
+            let Ok(body) = body else {
+                self.found.truncated = true;
+                continue;
+            };
+            self.scan_document(file, body.bytes.strip_prefix(BOM).unwrap_or(&body.bytes));
+            self.found.scanned_files += 1;
+            if self.full {
+                self.found.truncated = true;
+                break;
+            }
+            if Instant::now() > deadline {
+                return Err(Error::new(Code::InvalidPattern, "The pattern is too slow. Simplify it, or give a prefix."));
+            }
+        }
+        self.time_left = deadline.saturating_duration_since(Instant::now());
+        Ok(self)
+    }
+
+    fn scan_document(&mut self, file: &File, bytes: &[u8]) {
+        let text = if self.composes { composed(bytes) } else { Cow::Borrowed(bytes) };
+        // One pass over the whole document rules out most of them far faster than a pass per line.
+        if !self.regex.is_match(&text) {
+            return;
+        }
+        let lines = text.split_inclusive(|&byte| byte == b'\n').map(|line| {
+            let line = line.strip_suffix(b"\n").unwrap_or(line);
+            line.strip_suffix(b"\r").unwrap_or(line)
+        });
+        let mut hits = (1..).zip(lines).filter(|(_, line)| self.regex.is_match(line)).peekable();
+        while let Some(&(number, line)) = hits.peek() {
+            self.full = self.room == 0;
+            if self.full {
+                return;
+            }
+            self.room -= 1;
+            let path = file.path.to_string();
+            match self.mode {
+                Mode::Files => return self.found.paths.push(path),
+                Mode::Count => return self.found.counts.push(MatchCount { path, count: hits.count() as u32 }),
+                Mode::Content => {
+                    let excerpt = excerpt(line, self.regex.find(line).map_or(0, |found| found.start()));
+                    self.found.matches.push(LineMatch { path, line: number, excerpt });
+                    hits.next();
+                }
+            }
+        }
+    }
+}
+
+fn composed(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match str::from_utf8(bytes) {
+        Ok(text) if !text.is_ascii() && !is_nfc(text) => Cow::Owned(text.nfc().collect::<String>().into_bytes()),
+        _ => Cow::Borrowed(bytes),
+    }
+}
+
+/// The line, or as much of a long one as fits around the match.
+fn excerpt(line: &[u8], match_start: usize) -> String {
+    let start = match_start.saturating_sub(EXCERPT_BYTES / 3).min(line.len().saturating_sub(EXCERPT_BYTES));
+    let window = &line[start..line.len().min(start + EXCERPT_BYTES)];
+    let text = String::from_utf8_lossy(window);
+    // The window's edges may cut a character.
+    if window.len() < line.len() { text.trim_matches('\u{fffd}').to_owned() } else { text.into_owned() }
+}

@@ -5,7 +5,6 @@ use clap::{Args, Subcommand};
 use leasehold_runtime::{Peer, Process, ProcessSettings};
 
 // Delete a service's line when it exports `Settings` and `run`.
-use pending as leasehold_docs;
 
 use pending as leasehold_gateway;
 

@@ -9,7 +9,8 @@ use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
 
 pub fn path(text: &str) -> Result<DocumentPath> {
-    DocumentPath::parse(text).map_err(|error| Error::new(Code::InvalidPath, format!("The path is not valid: {error}.")))
+    DocumentPath::parse(text)
+        .map_err(|error| Error::new(Code::InvalidPath, format!("The path is not valid: {error}.")))
 }
 
 /// Paths are stored in NFC, so a prefix must be too.
@@ -37,5 +38,6 @@ pub fn after_cursor(asked: Option<i64>) -> Result<i64> {
 
 /// A write that must come with an Idempotency-Key.
 pub fn once(action: &'static str, request: &Request<impl prost::Message>) -> Result<Intent> {
-    Intent::new(action).once(&metadata::idempotency_key(request.metadata()).unwrap_or_default(), request.get_ref())
+    Intent::new(action)
+        .once(&metadata::idempotency_key(request.metadata()).unwrap_or_default(), request.get_ref())
 }

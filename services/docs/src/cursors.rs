@@ -56,20 +56,27 @@ impl Cursors {
     {
         let mut watched = self.watched.lock().expect("no holder panics");
         let head = watched.entry(workspace).or_insert_with(|| watch::Sender::new(first.cursor)).subscribe();
-        let later = stream::try_unfold((look, head, first.cursor, first.has_more), async |(look, mut head, mut cursor, mut has_more)| {
-            loop {
-                if !has_more {
-                    // Moved or idle, the next step is the same.
-                    let _ = tokio::time::timeout(IDLE_CHECK, head.changed()).await;
+        let later = stream::try_unfold(
+            (look, head, first.cursor, first.has_more),
+            async |(look, mut head, mut cursor, mut has_more)| {
+                loop {
+                    if !has_more {
+                        // Moved or idle, the next step is the same.
+                        let _ = tokio::time::timeout(IDLE_CHECK, head.changed()).await;
+                    }
+                    let seen = look(cursor).await?;
+                    (cursor, has_more) = (seen.cursor, seen.has_more);
+                    if seen.is_news {
+                        return Ok(Some((seen.message, (look, head, cursor, has_more))));
+                    }
                 }
-                let seen = look(cursor).await?;
-                (cursor, has_more) = (seen.cursor, seen.has_more);
-                if seen.is_news {
-                    return Ok(Some((seen.message, (look, head, cursor, has_more))));
-                }
-            }
-        });
-        Box::pin(stream::iter([Ok(first.message)]).chain(later).take_until(self.shutdown.clone().cancelled_owned()))
+            },
+        );
+        Box::pin(
+            stream::iter([Ok(first.message)])
+                .chain(later)
+                .take_until(self.shutdown.clone().cancelled_owned()),
+        )
     }
 
     async fn poll(self: Arc<Self>, database: PgPool) {
@@ -83,8 +90,10 @@ impl Cursors {
             if workspaces.is_empty() {
                 continue;
             }
-            let heads =
-                sqlx::query!(r#"SELECT id AS "id!", docs.head_cursor(id) AS "cursor!" FROM unnest($1::uuid[]) id"#, &workspaces);
+            let heads = sqlx::query!(
+                r#"SELECT id AS "id!", docs.head_cursor(id) AS "cursor!" FROM unnest($1::uuid[]) id"#,
+                &workspaces
+            );
             // Each stream meets the same failure at its idle check, and reports it.
             let heads = heads.fetch_all(&database).await.map_err(Error::from).unwrap_or_default();
             let watched = self.watched.lock().expect("no holder panics");

@@ -6,8 +6,8 @@ use leasehold_crypto::{ENVELOPE_OVERHEAD, MAX_PATH_BYTES};
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::docs::sync_service_server::SyncService;
 use leasehold_proto::docs::{
-    self as wire, CatalogRequest, CatalogResponse, Chain, PullRequest, PullResponse, PushRequest, PushResponse, PushResult,
-    WatchRequest, WatchResponse,
+    self as wire, CatalogRequest, CatalogResponse, Chain, PullRequest, PullResponse, PushRequest,
+    PushResponse, PushResult, WatchRequest, WatchResponse,
 };
 use leasehold_store::{MAX_DOCUMENT_BYTES, SealedFile, SealedWrite, rfc3339};
 use tonic::{Request, Response, Status};
@@ -58,7 +58,12 @@ impl SyncService for Docs {
             let (docs, permit) = (docs.clone(), permit.clone());
             async move {
                 let cursor = docs.workspace_state(&permit).await?.cursor;
-                Ok(Look { message: WatchResponse { cursor }, is_news: cursor != seen, cursor, has_more: false })
+                Ok(Look {
+                    message: WatchResponse { cursor },
+                    is_news: cursor != seen,
+                    cursor,
+                    has_more: false,
+                })
             }
         };
         Ok(Response::new(self.cursors.follow(workspace, look(0).await?, look)))
@@ -73,7 +78,11 @@ impl Docs {
 
     async fn pull_chains(&self, permit: &Permit, request: PullRequest) -> Result<PullResponse> {
         check_batch(request.files.len())?;
-        let ids = request.files.iter().map(|file| arguments::id("fileId", &file.file_id)).collect::<Result<Vec<Uuid>>>()?;
+        let ids = request
+            .files
+            .iter()
+            .map(|file| arguments::id("fileId", &file.file_id))
+            .collect::<Result<Vec<Uuid>>>()?;
         let versions: Vec<i64> = request.files.iter().map(|file| file.version).collect();
         let bytes = sqlx::query_scalar!(
             r#"SELECT coalesce(sum((
@@ -86,13 +95,19 @@ impl Docs {
         );
         if bytes.fetch_one(self.store.database()).await? > MAX_PULL_BYTES {
             self.workspace_state(permit).await?;
-            return Err(Error::new(Code::PayloadTooLarge, "One pull gives at most 16 MiB. Ask for fewer files."));
+            return Err(Error::new(
+                Code::PayloadTooLarge,
+                "One pull gives at most 16 MiB. Ask for fewer files.",
+            ));
         }
         let wanted: Vec<_> = ids.into_iter().zip(versions).map(|(id, version)| (id, version, None)).collect();
         let chains = self.store.chains(permit, wanted.into_iter()).await?;
         let chains = request.files.into_iter().zip(chains).map(|(file, links)| Chain {
             file_id: file.file_id,
-            links: links.into_iter().map(|link| wire::Link { version: link.version, body: link.body }).collect(),
+            links: links
+                .into_iter()
+                .map(|link| wire::Link { version: link.version, body: link.body })
+                .collect(),
         });
         Ok(PullResponse { chains: chains.collect() })
     }
@@ -102,7 +117,10 @@ impl Docs {
         let writes = request.writes.into_iter().map(from_wire).collect::<Result<Vec<_>>>()?;
         let history = self.workspace_state(permit).await?.history;
         if request.history_id.is_some_and(|id| id != history.to_string()) {
-            return Err(Error::new(Code::Conflict, "The server has been restored from a backup. Read its catalog again."));
+            return Err(Error::new(
+                Code::Conflict,
+                "The server has been restored from a backup. Read its catalog again.",
+            ));
         }
         let mut results = Vec::with_capacity(writes.len());
         for part in writes.chunks(WRITES_PER_COMMIT) {
@@ -113,7 +131,11 @@ impl Docs {
                 }
                 together => vec![together; part.len()],
             };
-            results.extend(part.iter().zip(landed).map(|(write, landed)| PushResult { file_id: write.file_id.to_string(), landed }));
+            results.extend(
+                part.iter()
+                    .zip(landed)
+                    .map(|(write, landed)| PushResult { file_id: write.file_id.to_string(), landed }),
+            );
         }
         Ok(PushResponse { results })
     }
@@ -152,7 +174,10 @@ fn from_wire(write: wire::SealedWrite) -> Result<SealedWrite> {
     let plain_size = |sealed: &Vec<u8>| sealed.len().checked_sub(ENVELOPE_OVERHEAD);
     let size = write.body.as_ref().map(plain_size);
     if size.flatten().is_some_and(|size| size > MAX_DOCUMENT_BYTES) {
-        return Err(Error::new(Code::PayloadTooLarge, "A document can hold at most 8 MiB. Store a larger file as an asset."));
+        return Err(Error::new(
+            Code::PayloadTooLarge,
+            "A document can hold at most 8 MiB. Store a larger file as an asset.",
+        ));
     }
     let places = match (&write.path_mac, write.sealed_path.as_ref().map(plain_size)) {
         (None, None) => false,
@@ -161,8 +186,12 @@ fn from_wire(write: wire::SealedWrite) -> Result<SealedWrite> {
     };
     let problem = match size {
         Some(None) => Some("A body is too short to be a sealed snapshot."),
-        _ if write.delete == (places || size.is_some()) => Some("A write either deletes, or gives a body, a path or both."),
-        _ if write.base_version == 0 && !(places && size.is_some()) => Some("A new file needs a body and a path."),
+        _ if write.delete == (places || size.is_some()) => {
+            Some("A write either deletes, or gives a body, a path or both.")
+        }
+        _ if write.base_version == 0 && !(places && size.is_some()) => {
+            Some("A new file needs a body and a path.")
+        }
         _ => None,
     };
     if let Some(problem) = problem {

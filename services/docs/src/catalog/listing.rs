@@ -42,7 +42,11 @@ impl Listing {
     }
 
     /// Live files whose paths start with `prefix` and sort after `after`, in path order.
-    pub fn under<'a>(&'a self, prefix: &'a str, after: Option<&str>) -> impl Iterator<Item = &'a Arc<File>> + use<'a> {
+    pub fn under<'a>(
+        &'a self,
+        prefix: &'a str,
+        after: Option<&str>,
+    ) -> impl Iterator<Item = &'a Arc<File>> + use<'a> {
         let start = match after {
             Some(after) if after >= prefix => Bound::Excluded(after),
             _ => Bound::Included(prefix),

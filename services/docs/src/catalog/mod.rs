@@ -71,7 +71,13 @@ impl Page {
         let rows = rows.fetch_all(database).await?;
         let last = rows.last().ok_or(sqlx::Error::RowNotFound)?;
         let cursor = last.cursor.filter(|_| rows.len() == limit).unwrap_or(last.head);
-        let mut page = Page { history: last.history, cursor, has_more: cursor < last.head, files: Vec::new(), hidden: Vec::new() };
+        let mut page = Page {
+            history: last.history,
+            cursor,
+            has_more: cursor < last.head,
+            files: Vec::new(),
+            hidden: Vec::new(),
+        };
         for row in rows {
             match row.file {
                 Some(file) => page.files.push(file),
@@ -142,13 +148,21 @@ impl Docs {
 
             let known: Vec<_> = {
                 let listing = catalog.read();
-                let same_place = |sealed: &SealedFile| listing.by_id(sealed.id).filter(|it| it.lifecycle == sealed.lifecycle);
+                let same_place = |sealed: &SealedFile| {
+                    listing.by_id(sealed.id).filter(|it| it.lifecycle == sealed.lifecycle)
+                };
                 page.files.iter().map(|sealed| Some(same_place(sealed)?.path.clone())).collect()
             };
-            let unknown: Vec<_> =
-                page.files.iter().zip(&known).filter(|(_, path)| path.is_none()).map(|(file, _)| file.path()).collect();
+            let unknown: Vec<_> = page
+                .files
+                .iter()
+                .zip(&known)
+                .filter(|(_, path)| path.is_none())
+                .map(|(file, _)| file.path())
+                .collect();
             let grows = !unknown.is_empty();
-            let mut opened = if grows { self.store.open_paths(permit, unknown).await? } else { Vec::new() }.into_iter();
+            let mut opened =
+                if grows { self.store.open_paths(permit, unknown).await? } else { Vec::new() }.into_iter();
 
             let mut listing = catalog.write();
             for (id, cursor) in page.hidden {

@@ -35,7 +35,12 @@ pub struct ChangeRow {
 
 impl ChangeRow {
     pub fn path(&self) -> SealedPath {
-        SealedPath { file: self.file_id, lifecycle: self.lifecycle, mac: self.path_mac.clone(), sealed: self.sealed_path.clone() }
+        SealedPath {
+            file: self.file_id,
+            lifecycle: self.lifecycle,
+            mac: self.path_mac.clone(),
+            sealed: self.sealed_path.clone(),
+        }
     }
 }
 
@@ -53,12 +58,15 @@ pub async fn list(docs: &Docs, permit: &Permit, request: &ListChangesRequest) ->
     let rows = rows.fetch_all(docs.store.database()).await?;
     let (floor, head) = rows.first().map_or((0, 0), |row| (row.floor, row.head));
     let has_more = rows.len() > limit;
-    let rows: Vec<_> = rows.into_iter().take(limit).filter_map(|row| Some((row.change?, row.lineage_id))).collect();
+    let rows: Vec<_> =
+        rows.into_iter().take(limit).filter_map(|row| Some((row.change?, row.lineage_id))).collect();
     let sealed: Vec<_> = rows.iter().map(|(change, _)| change.path()).collect();
     let paths = docs.store.open_paths(permit, sealed).await?;
     if !(floor..=head).contains(&after) {
         let message = "The change log does not reach that cursor. List the documents, and go on from their changeCursor.";
-        return Err(Error::new(Code::ChangeCursorExpired, message).detail("requestedCursor", after).detail("compactionFloor", floor));
+        return Err(Error::new(Code::ChangeCursorExpired, message)
+            .detail("requestedCursor", after)
+            .detail("compactionFloor", floor));
     }
 
     let change_cursor = rows.last().filter(|_| has_more).map_or(head, |(last, _)| last.cursor);
@@ -67,7 +75,12 @@ pub async fn list(docs: &Docs, permit: &Permit, request: &ListChangesRequest) ->
             change_cursor: change.cursor,
             file_id: change.file_id.to_string(),
             path: path?.to_string(),
-            action: if matches!(change.effect.as_str(), "delete" | "move_from") { "delete" } else { "upsert" }.to_owned(),
+            action: if matches!(change.effect.as_str(), "delete" | "move_from") {
+                "delete"
+            } else {
+                "upsert"
+            }
+            .to_owned(),
             content_hash: hex::encode(change.hash),
             encrypted_size: i64::from(change.size) + ENVELOPE_OVERHEAD as i64,
             version: change.version,
@@ -76,10 +89,19 @@ pub async fn list(docs: &Docs, permit: &Permit, request: &ListChangesRequest) ->
             run_id: change.run_id.to_string(),
         })
     });
-    Ok(ListChangesResponse { resource: "documents".to_owned(), changes: changes.collect(), change_cursor, has_more })
+    Ok(ListChangesResponse {
+        resource: "documents".to_owned(),
+        changes: changes.collect(),
+        change_cursor,
+        has_more,
+    })
 }
 
-pub async fn stream(docs: &Docs, permit: Permit, request: StreamChangesRequest) -> Result<Following<StreamChangesResponse>> {
+pub async fn stream(
+    docs: &Docs,
+    permit: Permit,
+    request: StreamChangesRequest,
+) -> Result<Following<StreamChangesResponse>> {
     let after = match request.after_cursor {
         Some(after) => after,
         None => docs.catalog(&permit, Freshness::Fresh).await?.read().cursor,
@@ -88,7 +110,9 @@ pub async fn stream(docs: &Docs, permit: Permit, request: StreamChangesRequest) 
     let look = move |after: i64| {
         let (docs, permit) = (owned.clone(), permit.clone());
         async move {
-            let page = list(&docs, &permit, &ListChangesRequest { after_cursor: Some(after), limit: request.limit }).await?;
+            let page =
+                list(&docs, &permit, &ListChangesRequest { after_cursor: Some(after), limit: request.limit })
+                    .await?;
             let ListChangesResponse { resource, changes, change_cursor, has_more } = page;
             let is_news = !changes.is_empty();
             let message = StreamChangesResponse { resource, changes, change_cursor, has_more };

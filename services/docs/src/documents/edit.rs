@@ -15,14 +15,20 @@ const MAX_EDITS: usize = 100;
 /// Each edit reads the whole page. More reading than this moves off the runtime's thread.
 const LONG_EDIT_BYTES: usize = 256 << 10;
 
-pub async fn edit(docs: &Docs, permit: &Permit, intent: Intent, request: EditDocumentRequest) -> Result<EditDocumentResponse> {
+pub async fn edit(
+    docs: &Docs,
+    permit: &Permit,
+    intent: Intent,
+    request: EditDocumentRequest,
+) -> Result<EditDocumentResponse> {
     let path = &arguments::path(&request.path)?;
     if !(1..=MAX_EDITS).contains(&request.edits.len()) {
         return Err(Error::invalid("edits must hold from 1 to 100 edits."));
     }
     let edits: &Arc<[PageEdit]> = &request.edits.into_iter().map(page_edit).collect::<Result<_>>()?;
     let plan = async |freshness| {
-        let file = docs.catalog(permit, freshness).await?.read().at(path).ok_or_else(Error::no_such_document)?;
+        let file =
+            docs.catalog(permit, freshness).await?.read().at(path).ok_or_else(Error::no_such_document)?;
         expect_version(path, Some(&file), request.expected_version.or(Some(file.version)))?;
         let (body, edits) = (docs.store.body(permit, &file).await?, edits.clone());
         let edited = if body.bytes.len() * edits.len() > LONG_EDIT_BYTES {
@@ -42,8 +48,9 @@ pub async fn edit(docs: &Docs, permit: &Permit, intent: Intent, request: EditDoc
 /// `None` if the page comes out the same.
 fn apply(body: &Body, edits: &[PageEdit]) -> Result<Option<String>> {
     let text = body.text()?;
-    let edited = page::edit(text, edits)
-        .map_err(|error| Error::new(Code::EditRefused, error.to_string()).detail("candidates", error.candidates()))?;
+    let edited = page::edit(text, edits).map_err(|error| {
+        Error::new(Code::EditRefused, error.to_string()).detail("candidates", error.candidates())
+    })?;
     Ok((edited != text).then_some(edited))
 }
 
@@ -51,14 +58,20 @@ fn page_edit(edit: DocumentEdit) -> Result<PageEdit> {
     let DocumentEdit { op, old_text, new_text, section, content, key, value_json } = edit;
     Ok(match (op.as_str(), old_text, new_text, section, content, key, value_json) {
         ("replace", Some(old), Some(new), None, None, None, None) => PageEdit::Replace { old, new },
-        ("replace_section", None, None, Some(heading), Some(text), None, None) => PageEdit::ReplaceSection { heading, text },
-        ("append_to_section", None, None, Some(heading), Some(text), None, None) => PageEdit::AppendToSection { heading, text },
+        ("replace_section", None, None, Some(heading), Some(text), None, None) => {
+            PageEdit::ReplaceSection { heading, text }
+        }
+        ("append_to_section", None, None, Some(heading), Some(text), None, None) => {
+            PageEdit::AppendToSection { heading, text }
+        }
         ("append", None, None, None, Some(text), None, None) => PageEdit::Append { text },
         ("set_frontmatter", None, None, None, None, Some(key), Some(json)) => {
             let value = serde_json::from_str(&json).map_err(|_| Error::invalid("value must be JSON."))?;
             PageEdit::SetFrontmatter { key, value }
         }
-        ("remove_frontmatter", None, None, None, None, Some(key), None) => PageEdit::RemoveFrontmatter { key },
+        ("remove_frontmatter", None, None, None, None, Some(key), None) => {
+            PageEdit::RemoveFrontmatter { key }
+        }
         _ => {
             return Err(Error::invalid(
                 "Each edit is an op with exactly its arguments: replace (oldText, newText), replace_section or \

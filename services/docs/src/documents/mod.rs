@@ -32,7 +32,10 @@ impl DocumentService for Docs {
         Ok(Response::new(read::content(self, &permit, request.get_ref()).await?))
     }
 
-    async fn search_documents(&self, request: Request<SearchDocumentsRequest>) -> Reply<SearchDocumentsResponse> {
+    async fn search_documents(
+        &self,
+        request: Request<SearchDocumentsRequest>,
+    ) -> Reply<SearchDocumentsResponse> {
         let permit = self.verifier.permit(&request, Need::DocumentsRead).await?;
         Ok(Response::new(search::search(self, &permit, request.into_inner()).await?))
     }
@@ -42,7 +45,10 @@ impl DocumentService for Docs {
         Ok(Response::new(changes::list(self, &permit, request.get_ref()).await?))
     }
 
-    async fn stream_changes(&self, request: Request<StreamChangesRequest>) -> Reply<Self::StreamChangesStream> {
+    async fn stream_changes(
+        &self,
+        request: Request<StreamChangesRequest>,
+    ) -> Reply<Self::StreamChangesStream> {
         let permit = self.verifier.permit(&request, Need::DocumentsRead).await?;
         Ok(Response::new(changes::stream(self, permit, request.into_inner()).await?))
     }
@@ -65,7 +71,10 @@ impl DocumentService for Docs {
         Ok(Response::new(write::move_to(self, &permit, intent, request.get_ref()).await?))
     }
 
-    async fn delete_document(&self, request: Request<DeleteDocumentRequest>) -> Reply<DeleteDocumentResponse> {
+    async fn delete_document(
+        &self,
+        request: Request<DeleteDocumentRequest>,
+    ) -> Reply<DeleteDocumentResponse> {
         let permit = self.verifier.permit(&request, Need::DocumentsWrite).await?;
         let intent = arguments::once("delete_document", &request)?;
         Ok(Response::new(write::delete(self, &permit, intent, request.get_ref()).await?))

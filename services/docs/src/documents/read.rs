@@ -9,7 +9,11 @@ use leasehold_store::{Freshness, rfc3339};
 
 use crate::{Docs, NOTE, arguments};
 
-pub async fn list(docs: &Docs, permit: &Permit, request: &ListDocumentsRequest) -> Result<ListDocumentsResponse> {
+pub async fn list(
+    docs: &Docs,
+    permit: &Permit,
+    request: &ListDocumentsRequest,
+) -> Result<ListDocumentsResponse> {
     let catalog = docs.catalog(permit, Freshness::Fresh).await?;
     let limit = arguments::limit(request.limit, 100, 1000)?;
     let prefix = arguments::prefix(request.prefix.as_deref());
@@ -36,7 +40,11 @@ fn last_path_of(cursor: &str) -> Result<String> {
     path.ok_or_else(|| Error::invalid("cursor must be the nextCursor of an earlier page."))
 }
 
-pub async fn content(docs: &Docs, permit: &Permit, request: &ReadDocumentRequest) -> Result<ReadDocumentResponse> {
+pub async fn content(
+    docs: &Docs,
+    permit: &Permit,
+    request: &ReadDocumentRequest,
+) -> Result<ReadDocumentResponse> {
     let catalog = docs.catalog(permit, Freshness::Fresh).await?;
     let path = arguments::path(&request.path)?;
     let (file, change_cursor) = {

@@ -43,7 +43,11 @@ struct Search {
     found: SearchDocumentsResponse,
 }
 
-pub async fn search(docs: &Docs, permit: &Permit, request: SearchDocumentsRequest) -> Result<SearchDocumentsResponse> {
+pub async fn search(
+    docs: &Docs,
+    permit: &Permit,
+    request: SearchDocumentsRequest,
+) -> Result<SearchDocumentsResponse> {
     let catalog = docs.catalog(permit, Freshness::Fresh).await?;
     let prefix = arguments::prefix(request.prefix.as_deref());
     let (files, change_cursor): (Vec<Arc<File>>, _) = {
@@ -92,7 +96,9 @@ impl Search {
             .crlf(true)
             .size_limit(MAX_COMPILED_BYTES)
             .build()
-            .map_err(|error| Error::new(Code::InvalidPattern, format!("The pattern cannot be used. {error}")))?;
+            .map_err(|error| {
+                Error::new(Code::InvalidPattern, format!("The pattern cannot be used. {error}"))
+            })?;
         Ok(Search {
             regex,
             composes: !request.pattern.is_ascii(),
@@ -118,7 +124,10 @@ impl Search {
                 break;
             }
             if Instant::now() > deadline {
-                return Err(Error::new(Code::InvalidPattern, "The pattern is too slow. Simplify it, or give a prefix."));
+                return Err(Error::new(
+                    Code::InvalidPattern,
+                    "The pattern is too slow. Simplify it, or give a prefix.",
+                ));
             }
         }
         self.time_left = deadline.saturating_duration_since(Instant::now());
@@ -145,7 +154,9 @@ impl Search {
             let path = file.path.to_string();
             match self.mode {
                 Mode::Files => return self.found.paths.push(path),
-                Mode::Count => return self.found.counts.push(MatchCount { path, count: hits.count() as u32 }),
+                Mode::Count => {
+                    return self.found.counts.push(MatchCount { path, count: hits.count() as u32 });
+                }
                 Mode::Content => {
                     let excerpt = excerpt(line, self.regex.find(line).map_or(0, |found| found.start()));
                     self.found.matches.push(LineMatch { path, line: number, excerpt });
@@ -158,7 +169,9 @@ impl Search {
 
 fn composed(bytes: &[u8]) -> Cow<'_, [u8]> {
     match str::from_utf8(bytes) {
-        Ok(text) if !text.is_ascii() && !is_nfc(text) => Cow::Owned(text.nfc().collect::<String>().into_bytes()),
+        Ok(text) if !text.is_ascii() && !is_nfc(text) => {
+            Cow::Owned(text.nfc().collect::<String>().into_bytes())
+        }
         _ => Cow::Borrowed(bytes),
     }
 }

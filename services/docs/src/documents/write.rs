@@ -7,8 +7,8 @@ use leasehold_authority::Permit;
 use leasehold_crypto::DocumentPath;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::docs::{
-    DeleteDocumentRequest, DeleteDocumentResponse, MoveDocumentRequest, MoveDocumentResponse, WriteDocumentRequest,
-    WriteDocumentResponse,
+    DeleteDocumentRequest, DeleteDocumentResponse, MoveDocumentRequest, MoveDocumentResponse,
+    WriteDocumentRequest, WriteDocumentResponse,
 };
 use leasehold_store::{Change, File, Intent, Plan, rfc3339};
 use serde_json::Value;
@@ -19,14 +19,18 @@ use crate::{Docs, arguments};
 
 /// Refuses unless the file is at the expected version. `None` expects no file at all.
 pub fn expect_version(path: &DocumentPath, file: Option<&Arc<File>>, expected: Option<i64>) -> Result<()> {
-    let conflict = |advice: &str| Error::new(Code::VersionConflict, format!("Version conflict: {path}. {advice}"));
+    let conflict =
+        |advice: &str| Error::new(Code::VersionConflict, format!("Version conflict: {path}. {advice}"));
     match file {
         _ if file.map(|file| file.version) == expected => Ok(()),
-        None => Err(conflict("No document is there; leave out expectedVersion to create one.").detail("currentVersion", Value::Null)),
-        Some(file) => Err(conflict("Read it again, then send its version as expectedVersion, with a new idempotency key.")
-            .detail("currentVersion", file.version)
-            .detail("currentUpdatedAt", rfc3339(file.updated_at))
-            .detail("currentSize", file.sealed_size())),
+        None => Err(conflict("No document is there; leave out expectedVersion to create one.")
+            .detail("currentVersion", Value::Null)),
+        Some(file) => Err(conflict(
+            "Read it again, then send its version as expectedVersion, with a new idempotency key.",
+        )
+        .detail("currentVersion", file.version)
+        .detail("currentUpdatedAt", rfc3339(file.updated_at))
+        .detail("currentSize", file.sealed_size())),
     }
 }
 
@@ -45,7 +49,12 @@ fn taken_by_a_hidden_file(code: Code, path: &DocumentPath) -> Error {
     Error::new(code, format!("The path {path} is not available. Choose another."))
 }
 
-pub async fn put(docs: &Docs, permit: &Permit, intent: Intent, request: WriteDocumentRequest) -> Result<WriteDocumentResponse> {
+pub async fn put(
+    docs: &Docs,
+    permit: &Permit,
+    intent: Intent,
+    request: WriteDocumentRequest,
+) -> Result<WriteDocumentResponse> {
     let path = &arguments::path(&request.path)?;
     let (content, expected) = (&Bytes::from(request.content), request.expected_version);
     let plan = async |freshness| {
@@ -53,7 +62,11 @@ pub async fn put(docs: &Docs, permit: &Permit, intent: Intent, request: WriteDoc
         let listing = catalog.read();
         expect_version(path, listing.at(path).as_ref(), expected)?;
         let change = replace_at(&listing, path, content.clone());
-        let reply = WriteDocumentResponse { path: path.to_string(), version: change.version(), is_new: expected.is_none() };
+        let reply = WriteDocumentResponse {
+            path: path.to_string(),
+            version: change.version(),
+            is_new: expected.is_none(),
+        };
         Ok(Plan { changes: vec![change], reply })
     };
     match docs.write(permit, intent.in_turn(path.as_str()), plan).await {
@@ -64,16 +77,23 @@ pub async fn put(docs: &Docs, permit: &Permit, intent: Intent, request: WriteDoc
     }
 }
 
-pub async fn move_to(docs: &Docs, permit: &Permit, intent: Intent, request: &MoveDocumentRequest) -> Result<MoveDocumentResponse> {
+pub async fn move_to(
+    docs: &Docs,
+    permit: &Permit,
+    intent: Intent,
+    request: &MoveDocumentRequest,
+) -> Result<MoveDocumentResponse> {
     let (from, to) = (&arguments::path(&request.from_path)?, &arguments::path(&request.to_path)?);
     let plan = async |freshness| {
         let catalog = docs.catalog(permit, freshness).await?;
         let listing = catalog.read();
-        let missing = || Error::new(Code::MoveSourceNotFound, format!("There is no document at {from} to move."));
+        let missing =
+            || Error::new(Code::MoveSourceNotFound, format!("There is no document at {from} to move."));
         let file = listing.at(from).ok_or_else(missing)?;
         expect_version(from, Some(&file), Some(request.expected_version))?;
         if listing.at(to).is_some() {
-            let message = format!("A document is already at {to}. Choose another path, or delete that one first.");
+            let message =
+                format!("A document is already at {to}. Choose another path, or delete that one first.");
             return Err(Error::new(Code::MoveDestinationConflict, message));
         }
         let reply = MoveDocumentResponse {
@@ -87,15 +107,23 @@ pub async fn move_to(docs: &Docs, permit: &Permit, intent: Intent, request: &Mov
     };
     match docs.write(permit, intent.in_turn(from.as_str()), plan).await {
         Ok(written) => Ok(MoveDocumentResponse { change_cursor: written.cursor, ..written.reply }),
-        Err(error) if error.code == Code::WriteContended => Err(taken_by_a_hidden_file(Code::MoveConflict, to)),
+        Err(error) if error.code == Code::WriteContended => {
+            Err(taken_by_a_hidden_file(Code::MoveConflict, to))
+        }
         Err(error) => Err(error),
     }
 }
 
-pub async fn delete(docs: &Docs, permit: &Permit, intent: Intent, request: &DeleteDocumentRequest) -> Result<DeleteDocumentResponse> {
+pub async fn delete(
+    docs: &Docs,
+    permit: &Permit,
+    intent: Intent,
+    request: &DeleteDocumentRequest,
+) -> Result<DeleteDocumentResponse> {
     let path = &arguments::path(&request.path)?;
     let plan = async |freshness| {
-        let file = docs.catalog(permit, freshness).await?.read().at(path).ok_or_else(Error::no_such_document)?;
+        let file =
+            docs.catalog(permit, freshness).await?.read().at(path).ok_or_else(Error::no_such_document)?;
         expect_version(path, Some(&file), Some(request.expected_version))?;
         let reply = DeleteDocumentResponse { path: path.to_string(), version: file.version, ok: true };
         Ok(Plan { changes: vec![Change::on(&file).delete()], reply })

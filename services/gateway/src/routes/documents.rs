@@ -22,8 +22,11 @@ pub fn routes() -> Vec<Route> {
             .body_limit(DOCUMENT_BODY)
             .status(200)
             .status(201)
-            .reply(|written: WriteDocumentResponse| reply::json(if written.is_new { 201 } else { 200 }, &written)),
-        Route::post::<EditDocumentRequest>(at("documents/edit"), "Edit part of a document").body_limit(DOCUMENT_BODY),
+            .reply(|written: WriteDocumentResponse| {
+                reply::json(if written.is_new { 201 } else { 200 }, &written)
+            }),
+        Route::post::<EditDocumentRequest>(at("documents/edit"), "Edit part of a document")
+            .body_limit(DOCUMENT_BODY),
         Route::post::<MoveDocumentRequest>(at("documents/move"), "Move a document"),
         Route::delete::<DeleteDocumentRequest>(at("documents"), "Delete a document"),
     ];

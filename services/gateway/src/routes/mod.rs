@@ -1,7 +1,9 @@
 //! The route table: every HTTP route but the console's files, one topic a module.
 
+mod documents;
 mod keys;
 mod status;
+mod sync;
 
 use crate::route::Route;
 use crate::{family, tools};
@@ -10,6 +12,8 @@ pub fn all() -> Vec<Route> {
     let mut routes = Vec::new();
     routes.extend(status::routes());
     routes.extend(keys::routes());
+    routes.extend(documents::routes());
+    routes.extend(sync::routes());
     routes.extend(tools::all().iter().flat_map(family::routes));
     routes
 }

@@ -1,5 +1,6 @@
 //! The one binary: the server's commands for operators, and the client's for everyone.
 
+mod commands;
 mod operator;
 
 use std::process::ExitCode;
@@ -12,11 +13,14 @@ use clap::Parser;
 enum Command {
     #[command(flatten)]
     Operator(operator::Command),
+    #[command(flatten)]
+    Client(commands::Command),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Operator(command) => command.run(),
+        Command::Client(command) => block_on(command.run()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

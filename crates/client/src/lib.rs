@@ -1,1 +1,15 @@
-//! The Rust SDK: the HTTP API with encryption done locally, and folder sync.
+//! The Rust SDK: Leasehold's HTTP API, with all encryption done on this machine.
+//!
+//! A [`Client`] makes calls as one credential, a [`Workspace`] adds the keyring flows, and [`Home`] keeps
+//! a sign-in between commands. No key or passphrase is ever written to disk.
+
+mod error;
+mod home;
+mod http;
+mod workspace;
+
+pub use error::{Error, Result};
+pub use home::{Home, SavedSession};
+pub use http::Client;
+pub use reqwest::Method;
+pub use workspace::{KeyParts, Unlocked, Workspace};

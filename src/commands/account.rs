@@ -1,0 +1,198 @@
+//! `init`, `login`, `logout`, `status` and `password`.
+
+use std::io::IsTerminal;
+
+use anyhow::{Context, Result, bail, ensure};
+use leasehold_client::{Client, Home, SavedSession, Workspace};
+use leasehold_crypto::Keyring;
+use leasehold_errors::Code;
+use leasehold_proto::oauth::{
+    ChangePasswordRequest, ChangePasswordResponse, GetAccountResponse, SetUpRequest, SetUpResponse,
+    SignInRequest, SignInResponse, SignOutRequest, SignOutResponse,
+};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::json;
+
+use super::caller;
+use super::output::{Output, inert, table};
+use super::secret::{NEW_PASSWORD, PASSPHRASE, PASSWORD};
+
+#[derive(clap::Args)]
+pub struct Init {
+    /// The address to sign in with. No mail is sent to it
+    #[arg(long)]
+    email: String,
+    /// The one-time code that `leasehold up` or `leasehold admin setup-code` printed
+    #[arg(long, value_name = "CODE")]
+    setup_code: String,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Args)]
+pub struct Login {
+    /// Your address [default: the last one used here, or a prompt]
+    #[arg(long, env = "LEASEHOLD_EMAIL")]
+    email: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Init {
+    pub async fn run(self) -> Result<()> {
+        let server = server_for_secrets()?;
+        // Both are asked for first, so that a typing mistake does not spend the code.
+        let (password, passphrase) = choose_secrets()?;
+        let request = SetUpRequest {
+            email: self.email.clone(),
+            password: password.expose_secret().to_owned(),
+            setup_code: self.setup_code,
+        };
+        let reply: SetUpResponse = server.post("/api/v1/auth/setup", &request).await?;
+        let client = remember(server, reply.token, &self.email, Some(&reply.workspace_id))?;
+        let workspace = Workspace { client, id: reply.workspace_id.parse()? };
+        let recovery_code = workspace.enrol(&Keyring::generate(), &passphrase).await;
+        let recovery_code = recovery_code
+            .context("The account exists, but its keyring was not stored. Run `leasehold login` to finish")?
+            .printed();
+        let result = json!({
+            "userId": reply.user_id,
+            "workspaceId": reply.workspace_id,
+            "recoveryCode": recovery_code.expose_secret(),
+        });
+        self.output.print(&result, || {
+            let notice = recovery_notice(&recovery_code);
+            format!("Signed in as {}.\n\n{notice}\n\nNext: leasehold sync FOLDER", self.email)
+        })
+    }
+}
+
+impl Login {
+    pub async fn run(self) -> Result<()> {
+        let server = server_for_secrets()?;
+        let email = email_address(self.email)?;
+        let request =
+            SignInRequest { email: email.clone(), password: PASSWORD.read()?.expose_secret().to_owned() };
+        let reply: SignInResponse = server.post("/api/v1/auth/login", &request).await?;
+        let client = remember(server, reply.token, &email, reply.workspace_id.as_deref())?;
+        let recovery_code = finish_set_up(client).await?;
+        let result = json!({
+            "userId": reply.user_id,
+            "workspaceId": reply.workspace_id,
+            "recoveryCode": recovery_code.as_ref().map(ExposeSecret::expose_secret),
+        });
+        self.output.print(&result, || match &recovery_code {
+            Some(code) => format!("Signed in as {email}.\n\n{}", recovery_notice(code)),
+            None => format!("Signed in as {email}."),
+        })
+    }
+}
+
+pub async fn logout(output: Output) -> Result<()> {
+    let home = Home::from_env()?;
+    if let Some(saved) = home.session()? {
+        let client = Client::new(&saved.server)?.with_token(saved.token.into());
+        match client.post::<SignOutResponse>("/api/v1/auth/logout", &SignOutRequest {}).await {
+            Err(error) if error.code() != Some(Code::Unauthenticated) => {
+                return Err(error).context("You are still signed in");
+            }
+            _ => home.forget()?,
+        }
+    }
+    output.print(&json!({"ok": true}), || "Signed out. Connections and tokens are not affected.".to_owned())
+}
+
+pub async fn status(output: Output) -> Result<()> {
+    let client = caller::client()?;
+    let mut account: GetAccountResponse = client.get("/api/v1/auth/me").await?;
+    if account.workspace_id.is_some() {
+        account.workspace_id = Some(caller::workspace().await?.id.to_string());
+    }
+    let mut result = serde_json::to_value(&account)?;
+    result["url"] = client.server().into();
+    output.print(&result, || {
+        let rows = account.workspaces.iter().map(|seat| {
+            let in_use = if account.workspace_id.as_ref() == Some(&seat.workspace_id) { "*" } else { "" };
+            [&seat.workspace_id, &seat.owner_email, &seat.seat, &seat.plan, in_use].map(str::to_owned)
+        });
+        let seats =
+            table(["WORKSPACE", "OWNER", "SEAT", "PLAN", "IN USE"], rows, "You have no seat anywhere.");
+        format!("Signed in to {} as {}.\n\n{seats}", client.server(), inert(&account.email))
+    })
+}
+
+pub async fn change_password(output: Output) -> Result<()> {
+    let client = caller::client()?;
+    let request = ChangePasswordRequest {
+        current_password: PASSWORD.read()?.expose_secret().to_owned(),
+        new_password: NEW_PASSWORD.choose()?.expose_secret().to_owned(),
+    };
+    let reply: ChangePasswordResponse = client.post("/api/v1/auth/password", &request).await?;
+    output.print(&reply, || "Password changed. Every other session is signed out.".to_owned())
+}
+
+/// The server that a password is about to be sent to.
+pub fn server_for_secrets() -> Result<Client> {
+    let server = caller::server()?;
+    if server.is_exposed() {
+        eprintln!(
+            "Warning: {} is not HTTPS, so the network can read your password and keys.",
+            server.server()
+        );
+    }
+    Ok(server)
+}
+
+/// A sign-in password and an encryption passphrase.
+pub fn choose_secrets() -> Result<(SecretString, SecretString)> {
+    let (password, passphrase) = (PASSWORD.choose()?, PASSPHRASE.choose()?);
+    if password.expose_secret() == passphrase.expose_secret() {
+        eprintln!("Warning: the server sees your password at each sign-in, and it is also your passphrase.");
+    }
+    Ok((password, passphrase))
+}
+
+pub fn email_address(given: Option<String>) -> Result<String> {
+    let last_used = || Some(Home::from_env().ok()?.session().ok()??.email);
+    if let Some(email) = given.or_else(last_used) {
+        return Ok(email);
+    }
+    ensure!(std::io::stdin().is_terminal(), "Say who you are with --email ADDRESS.");
+    eprint!("Email: ");
+    match std::io::stdin().lines().next().transpose()? {
+        Some(line) => Ok(line.trim().to_owned()),
+        None => bail!("Say who you are with --email ADDRESS."),
+    }
+}
+
+/// Saves a new session, and gives the client that acts as it.
+pub fn remember(server: Client, token: String, email: &str, workspace_id: Option<&str>) -> Result<Client> {
+    let session = SavedSession {
+        server: server.server().to_owned(),
+        token,
+        email: email.to_owned(),
+        workspace_id: workspace_id.map(str::parse).transpose()?,
+    };
+    Home::from_env()?.save(&session)?;
+    Ok(server.with_token(session.token.into()))
+}
+
+pub fn recovery_notice(code: &SecretString) -> String {
+    format!(
+        "Recovery code: {}\n\
+         Keep it somewhere safe. It is shown once, and is the only way back in if you lose the passphrase.",
+        code.expose_secret()
+    )
+}
+
+/// Makes the keyring of an owner whose set-up was cut short, and gives its recovery code.
+async fn finish_set_up(client: Client) -> Result<Option<SecretString>> {
+    let account: GetAccountResponse = client.get("/api/v1/auth/me").await?;
+    let Some(own) = account.workspaces.iter().find(|seat| seat.seat == "owner") else { return Ok(None) };
+    let workspace = Workspace { client, id: own.workspace_id.parse()? };
+    if workspace.has_keyring().await? {
+        return Ok(None);
+    }
+    eprintln!("Your workspace has no encryption passphrase yet.");
+    Ok(Some(workspace.enrol(&Keyring::generate(), &PASSPHRASE.choose()?).await?.printed()))
+}

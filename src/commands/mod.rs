@@ -1,0 +1,75 @@
+//! The commands that a person runs against a server. `caller`, `secret` and `output` are what they share.
+
+mod account;
+mod audit;
+pub mod caller;
+mod connect;
+mod connections;
+mod members;
+pub mod output;
+mod passphrase;
+pub mod secret;
+mod token;
+
+use output::Output;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make an account and its workspace with a set-up code, and sign in
+    Init(account::Init),
+    /// Sign in
+    Login(account::Login),
+    /// End this machine's session
+    Logout(Output),
+    /// Show who is signed in, and their workspaces
+    Status(Output),
+    /// Lend documents to an agent, and print how to add them to an MCP client
+    Connect(connect::Connect),
+    /// List what is lent to agents
+    Connections(connections::List),
+    /// Give a connection its keys for a while
+    Unlock(connections::Unlock),
+    /// Take a connection's keys back. Its token works again after `unlock`
+    Lock(connections::Lock),
+    /// End a connection and its tokens for good
+    Revoke(connections::Revoke),
+    /// Manage personal access tokens
+    #[command(subcommand)]
+    Token(token::Token),
+    /// Make a one-time code that gives someone a seat
+    Invite(members::Invite),
+    /// Take up an invite
+    Join(members::Join),
+    /// List the workspace's members, or change one
+    Members(members::Members),
+    /// Change or recover the encryption passphrase
+    #[command(subcommand)]
+    Passphrase(passphrase::Passphrase),
+    /// Change the sign-in password
+    Password(Output),
+    /// Show sign-ins, grants, unlocks, locks, revocations and refusals
+    Audit(audit::Audit),
+}
+
+impl Command {
+    pub async fn run(self) -> anyhow::Result<()> {
+        match self {
+            Command::Init(command) => command.run().await,
+            Command::Login(command) => command.run().await,
+            Command::Logout(output) => account::logout(output).await,
+            Command::Status(output) => account::status(output).await,
+            Command::Connect(command) => command.run().await,
+            Command::Connections(command) => command.run().await,
+            Command::Unlock(command) => command.run().await,
+            Command::Lock(command) => command.run().await,
+            Command::Revoke(command) => command.run().await,
+            Command::Token(command) => command.run().await,
+            Command::Invite(command) => command.run().await,
+            Command::Join(command) => command.run().await,
+            Command::Members(command) => command.run().await,
+            Command::Passphrase(command) => command.run().await,
+            Command::Password(output) => account::change_password(output).await,
+            Command::Audit(command) => command.run().await,
+        }
+    }
+}

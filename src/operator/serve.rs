@@ -10,8 +10,6 @@ use pending as leasehold_gateway;
 
 use pending as leasehold_oauth;
 
-use pending as leasehold_todo;
-
 #[allow(dead_code)]
 mod pending {
     #[derive(clap::Args)]

@@ -20,6 +20,6 @@ pub mod todo;
 
 pub use draft::{Environment, Handle, Plan};
 pub use item::{Item, Page, Paging};
-pub use outline::{Document, Format, MAX_NESTING_COLUMNS, Outline, decode};
+pub use outline::{Document, Format, MAX_NESTING_COLUMNS, Outline};
 pub use refs::is_ref;
 pub use refusal::{Reason, Refusal};

@@ -111,8 +111,8 @@ fn model(document: Document) -> Option<usize> {
 fn split_limit(heading: &str) -> (&str, Option<usize>) {
     let split = heading.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
     match split
-        .filter(|(_, digits)| !digits.starts_with('+'))
-        .map(|(title, digits)| (title, digits.parse::<u32>()))
+        .filter(|(_, digits)| !digits.starts_with(['+', '-']))
+        .map(|(title, digits)| (title, digits.parse::<i32>()))
     {
         Some((title, Ok(limit))) => (title.trim_end(), (limit > 0).then_some(limit as usize)),
         _ => (heading, None),

@@ -52,12 +52,14 @@ pub struct Board<'a> {
 }
 
 impl<'a> Board<'a> {
+    /// Whether a file of this format can be granted at all.
+    pub fn admit(format: Format) -> Result<()> {
+        let message = "This file is not a Kanban board: its frontmatter has no kanban-plugin key.";
+        if format == Format::Board { Ok(()) } else { Err(Refusal::new(Reason::InvalidDocument, message)) }
+    }
+
     pub fn open(document: Document<'a>) -> Result<Self> {
-        if document.outline.format != Format::Board {
-            let message = "This file is not a Kanban board: its frontmatter has no kanban-plugin key.";
-            return Err(Refusal::new(Reason::InvalidDocument, message));
-        }
-        Ok(Self { document })
+        Self::admit(document.outline.format).map(|()| Self { document })
     }
 
     pub fn read(&self, lane: Option<&str>, paging: Paging) -> Result<BoardPage<'a>> {

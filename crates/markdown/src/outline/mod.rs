@@ -29,6 +29,25 @@ pub enum Format {
     Board,
 }
 
+impl Format {
+    /// Frontmatter that is not YAML declares nothing, as in Obsidian.
+    pub fn of(text: &str) -> Self {
+        let frontmatter = Frontmatter::read(&without_lone_cr(text)).unwrap_or_default();
+        let says = |key, word: &str| {
+            frontmatter
+                .get(key)
+                .is_some_and(|value| value.to_string().trim_matches('"').eq_ignore_ascii_case(word))
+        };
+        if frontmatter.get("kanban-plugin").is_some() {
+            Self::Board
+        } else if says("type", "todo") || says("todo", "true") {
+            Self::Todo
+        } else {
+            Self::Note
+        }
+    }
+}
+
 /// One item. Links to other items are relative, so that an edit elsewhere only shifts `start` and `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Node {
@@ -112,32 +131,14 @@ pub struct Document<'a> {
     pub outline: &'a Outline,
 }
 
-/// The text of a file, or the line on which it stops being UTF-8.
-pub fn decode(bytes: &[u8]) -> Result<&str> {
-    str::from_utf8(bytes).map_err(|_| {
-        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        Refusal::document(valid, valid.len(), "The file is not valid UTF-8.")
-    })
-}
-
 impl Outline {
     pub fn parse(text: &str) -> Result<Self> {
-        let plain = without_lone_cr(text);
-        let (format, body_start) = (format_of(&plain), body_start(&plain));
+        let (format, body_start) = (Format::of(text), body_start(&without_lone_cr(text)));
         let (nodes, headings) = scan::scan(text, body_start..text.len(), format)?;
         let mut outline = Self { format, body_start, nodes, headings, strictness: OnceLock::new() };
         outline.mark_twins(outline.nodes.iter().map(|node| node.content).collect());
         outline.check_ids(text, outline.nodes.iter().map(|node| node.id))?;
         Ok(outline)
-    }
-
-    pub fn format(&self) -> Format {
-        self.format
-    }
-
-    /// The bytes of memory it holds, for a cache's budget.
-    pub fn weight(&self) -> usize {
-        size_of::<Self>() + size_of_val(&*self.nodes) + size_of_val(&*self.headings)
     }
 
     /// Replaces `range` of `text`, and parses again only what that can affect.
@@ -255,22 +256,5 @@ impl<'a> Document<'a> {
         let start = heading.map_or(self.outline.body_start, |index| headings[index].span.end);
         let next = headings.get(heading.map_or(0, |index| index + 1));
         start..next.map_or(self.text.len(), |next| next.span.start)
-    }
-}
-
-/// Frontmatter that is not YAML declares nothing, as in Obsidian.
-fn format_of(text: &str) -> Format {
-    let frontmatter = Frontmatter::read(text).unwrap_or_default();
-    let says = |key, word: &str| {
-        frontmatter
-            .get(key)
-            .is_some_and(|value| value.to_string().trim_matches('"').eq_ignore_ascii_case(word))
-    };
-    if frontmatter.get("kanban-plugin").is_some() {
-        Format::Board
-    } else if says("type", "todo") || says("todo", "true") {
-        Format::Todo
-    } else {
-        Format::Note
     }
 }

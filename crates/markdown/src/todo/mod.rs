@@ -45,11 +45,22 @@ pub struct TaskList<'a> {
 }
 
 impl<'a> TaskList<'a> {
+    /// Whether a file of this format can be granted at all.
+    pub fn admit(format: Format, grammar: Grammar) -> Result<()> {
+        let message = match (format, grammar) {
+            (Format::Board, _) => {
+                "This file is a Kanban board. It needs a kanban connection, not a todo one."
+            }
+            (Format::Note, Grammar::Strict) => {
+                "A strict connection needs `type: todo` in the file's frontmatter."
+            }
+            _ => return Ok(()),
+        };
+        Err(Refusal { line: Some(1), ..Refusal::new(Reason::InvalidDocument, message) })
+    }
+
     pub fn open(document: Document<'a>, grammar: Grammar) -> Result<Self> {
-        if document.outline.format == Format::Board {
-            let message = "This file is a Kanban board. It needs a kanban connection, not a todo one.";
-            return Err(Refusal::new(Reason::InvalidDocument, message));
-        }
+        Self::admit(document.outline.format, grammar)?;
         let lists = Lists::of(document)?;
         if grammar == Grammar::Strict {
             document.outline.strictness.get_or_init(|| strict::check(document, &lists)).clone()?;

@@ -2,15 +2,12 @@
 
 use super::sections::{Lists, Side};
 use crate::lines::{is_blank, lines_in};
-use crate::outline::{Document, Format};
+use crate::outline::Document;
 use crate::refusal::{Refusal, Result};
 
 pub(super) fn check(document: Document, lists: &Lists) -> Result<()> {
     let refuse =
         |at, fault| Err(Refusal::document(document.text, at, &format!("A strict connection {fault}.")));
-    if document.outline.format != Format::Todo {
-        return refuse(0, "needs `type: todo` in the frontmatter");
-    }
     if let Some(at) = memchr::memchr(b'\r', document.text.as_bytes()) {
         return refuse(at, "needs LF line endings, not CRLF");
     }

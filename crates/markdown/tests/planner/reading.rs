@@ -1,6 +1,6 @@
 //! Which lines are items, and what is reported of them.
 
-use leasehold_markdown::{Reason, decode};
+use leasehold_markdown::Reason;
 
 use super::*;
 
@@ -84,9 +84,7 @@ fn filters_ignore_case_and_accent_encoding_and_pages_survive_edits() {
 }
 
 #[test]
-fn invalid_utf8_and_duplicate_ids_are_refused_with_their_line() {
-    assert_eq!(decode(b"- [ ] tea\r\n- [ ] caf\xe9\n").unwrap_err().line, Some(2));
-    assert_eq!(decode(b"a\n\xe9").unwrap_err().line, Some(2));
+fn duplicate_ids_are_refused_with_their_line() {
     let refusal = Outline::parse("- [ ] a ^same\n\n- [ ] b <!-- id:same -->\n").unwrap_err();
     assert_eq!(refusal.line, Some(3));
     assert!(refusal.message.contains("line 1"), "{refusal}");

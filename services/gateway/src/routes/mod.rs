@@ -2,6 +2,7 @@
 
 mod documents;
 mod keys;
+mod selection;
 mod status;
 mod sync;
 
@@ -14,6 +15,7 @@ pub fn all() -> Vec<Route> {
     routes.extend(keys::routes());
     routes.extend(documents::routes());
     routes.extend(sync::routes());
+    routes.extend(selection::routes());
     routes.extend(tools::all().iter().flat_map(family::routes));
     routes
 }

@@ -1,0 +1,57 @@
+//! The TODO tools. A model pays for every byte of their listing, which is kept under 8 KB.
+
+use leasehold_proto::todo::{
+    ApplyItemCommandsRequest, CreateItemRequest, InitializeIdsRequest, ListDocumentsRequest,
+    ReadItemsRequest, ReorderItemRequest, SetDoneRequest, UpdateItemRequest,
+};
+
+use crate::tool::Tool;
+
+const READ: &str = "todo:read";
+const WRITE: &str = "todo:write";
+
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::read::<ListDocumentsRequest>(
+            "todo_list_documents",
+            READ,
+            "Start here: lists the task files you may use, with each documentId. One that is not valid was moved or \
+             deleted, and only its owner can grant it again.",
+        ),
+        Tool::read::<ReadItemsRequest>(
+            "todo_read",
+            READ,
+            "Reads a file's task items in order, with section, due date, priority and recurrence. Pass an item's ref \
+             to a write: it works whatever else changes, and gives ITEM_CONFLICT if that item did (then read again).",
+        ),
+        Tool::write::<CreateItemRequest>("todo_create_item", WRITE, "Adds an open item at the end of a list."),
+        Tool::write::<UpdateItemRequest>(
+            "todo_update_item",
+            WRITE,
+            "Changes an item's title, body or both. Its dates, id and sub-items are kept. Gives its new ref.",
+        )
+        .destructive(),
+        Tool::write::<SetDoneRequest>(
+            "todo_set_done",
+            WRITE,
+            "Ticks or reopens an item. Ticking a recurring one also adds its next occurrence. Items cannot be deleted.",
+        ),
+        Tool::write::<ReorderItemRequest>(
+            "todo_reorder_item",
+            WRITE,
+            "Moves an item, with its sub-items, up or down within its own list.",
+        ),
+        Tool::write::<InitializeIdsRequest>(
+            "todo_initialize_ids",
+            WRITE,
+            "Writes a permanent id into every item that has none. Only if asked to: refs need no ids.",
+        ),
+        Tool::write::<ApplyItemCommandsRequest>(
+            "todo_apply",
+            WRITE,
+            "Makes several edits to one file, in order, all or nothing. Prefer it to many single calls. Refs from \
+             one read stay good for the whole batch.",
+        )
+        .destructive(),
+    ]
+}

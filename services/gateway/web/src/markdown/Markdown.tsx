@@ -1,0 +1,179 @@
+import { Marked, type MarkedToken, type Token, type Tokens } from "marked";
+import { type ComponentChildren, h } from "preact";
+import { useMemo } from "preact/hooks";
+import { Icon } from "../ui/Icon";
+import { destination } from "./links";
+
+// Tokens become elements directly. No HTML string is ever built, so nothing needs sanitising.
+
+/** The console address of a workspace file that a link names, if there is such a file. */
+export type Locate = (target: string) => string | undefined;
+
+/** Longer text is shown as it was typed, since laying it out would stall the page. */
+const MAX_RENDERED_CHARACTERS = 300_000;
+const FRONTMATTER = /^---[ \t]*\r?\n((?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/;
+const ENTITIES: Record<string, string> = {
+  amp: "&",
+  lt: "<",
+  gt: ">",
+  quot: '"',
+  apos: "'",
+  nbsp: "\u00a0",
+  mdash: "—",
+  ndash: "–",
+  hellip: "…",
+  copy: "©",
+};
+
+const parser = new Marked({
+  breaks: true,
+  extensions: [
+    {
+      name: "wikilink",
+      level: "inline",
+      tokenizer(source) {
+        const [raw, target, label] = /^!?\[\[([^[\]|\n]+)(?:\|([^[\]\n]+))?\]\]/.exec(source) ?? [];
+        if (!raw || !target) return undefined;
+        const tokens = [{ type: "escape", raw, text: label ?? target }];
+        return { type: "link", raw, href: target.replace(/[%:]/g, encodeURIComponent), tokens };
+      },
+    },
+  ],
+});
+
+function decoded(text: string): string {
+  return text.replace(/&([a-z]+);/g, (entity, name) =>
+    Object.hasOwn(ENTITIES, name) ? `${ENTITIES[name]}` : entity,
+  );
+}
+
+export function Link(props: { to: string; locate?: Locate; children: ComponentChildren }) {
+  const where = destination(props.to);
+  if (where.kind === "remote") {
+    return (
+      <a href={where.url.href} title={where.url.href} target="_blank" rel="noopener noreferrer">
+        {props.children}
+      </a>
+    );
+  }
+  const address = where.kind === "local" && props.locate?.(where.target);
+  return address ? <a href={address}>{props.children}</a> : <span>{props.children}</span>;
+}
+
+/** An image's address can carry text out of the workspace, so it is only ever offered as a link. */
+function withheldImage(image: Tokens.Image, locate?: Locate) {
+  const where = destination(image.href);
+  return (
+    <span class="badge withheld">
+      <Icon name="image" />
+      {Link({ to: image.href, locate, children: image.text || "Image" })}
+      {where.kind === "remote" && `not loaded from ${where.url.host}`}
+    </span>
+  );
+}
+
+function table({ header, rows }: Tokens.Table, locate?: Locate) {
+  const row = (tag: "th" | "td", cells: Tokens.TableCell[]) =>
+    h(
+      "tr",
+      null,
+      cells.map((cell) => h(tag, { style: { textAlign: cell.align } }, elements(cell.tokens, locate))),
+    );
+  return (
+    <table>
+      <thead>{row("th", header)}</thead>
+      <tbody>{rows.map((cells) => row("td", cells))}</tbody>
+    </table>
+  );
+}
+
+function element(token: MarkedToken, locate?: Locate): ComponentChildren {
+  const inner = () => elements("tokens" in token ? (token.tokens ?? []) : [], locate);
+  switch (token.type) {
+    case "heading":
+      // The page's own title is its only h1.
+      return h(`h${Math.min(token.depth + 1, 6)}`, null, inner());
+    case "paragraph":
+      return <p>{inner()}</p>;
+    case "blockquote":
+    case "strong":
+    case "em":
+    case "del":
+      return h(token.type, null, inner());
+    case "br":
+    case "hr":
+      return h(token.type, null);
+    case "list":
+      return h(
+        token.ordered ? "ol" : "ul",
+        { start: token.start || undefined },
+        elements(token.items, locate),
+      );
+    case "list_item":
+      return <li class={token.task ? "task" : undefined}>{inner()}</li>;
+    case "checkbox":
+      return (
+        <input
+          type="checkbox"
+          disabled
+          checked={token.checked}
+          aria-label={token.checked ? "Done" : "Open"}
+        />
+      );
+    case "code":
+      return <pre>{token.text}</pre>;
+    case "codespan":
+      return <code>{token.text}</code>;
+    case "table":
+      return table(token, locate);
+    case "link":
+      return Link({ to: token.href, locate, children: inner() });
+    case "image":
+      return withheldImage(token, locate);
+    case "html":
+      return token.text.replace(/<!--.*?-->/gs, "");
+    case "text":
+      return token.tokens ? inner() : decoded(token.text);
+    case "escape":
+      return token.text;
+    case "space":
+    case "def":
+      return null;
+  }
+}
+
+function elements(tokens: Token[], locate?: Locate): ComponentChildren[] {
+  return tokens.map((token) => element(token as MarkedToken, locate));
+}
+
+export function renderMarkdown(text: string, locate?: Locate): ComponentChildren {
+  if (text.length > MAX_RENDERED_CHARACTERS) return <pre>{text}</pre>;
+  const source = text.replace(/^\uFEFF/, "");
+  const [frontmatter = "", properties] = FRONTMATTER.exec(source) ?? [];
+  try {
+    return [
+      properties?.trim() && <pre class="frontmatter">{properties.trim()}</pre>,
+      elements(parser.lexer(source.slice(frontmatter.length)), locate),
+    ];
+  } catch {
+    // Nesting deep enough to overflow the parser's stack.
+    return <pre>{text}</pre>;
+  }
+}
+
+export function Markdown({ text, locate }: { text: string; locate?: Locate }) {
+  return <div class="prose">{useMemo(() => renderMarkdown(text, locate), [text, locate])}</div>;
+}
+
+/** One line of Markdown, such as a title, as the words that a reader would see. */
+export function plainWords(line: string): string {
+  const words = (tokens: Token[]): string =>
+    tokens
+      .map((token) =>
+        "tokens" in token && token.tokens ? words(token.tokens) : "text" in token ? decoded(token.text) : " ",
+      )
+      .join("");
+  return line.length > 2000 ? line : words(new parser.Lexer(parser.defaults).inlineTokens(line));
+}
+
+export const withoutFrontmatter = (text: string) => text.replace(/^\uFEFF/, "").replace(FRONTMATTER, "");

@@ -8,6 +8,7 @@ mod arguments;
 pub mod body;
 pub mod call;
 mod caller;
+mod console;
 mod cookie;
 mod events;
 mod family;
@@ -86,7 +87,7 @@ pub async fn run(process: Process, settings: Settings) -> anyhow::Result<()> {
 fn router(gateway: Arc<Gateway>) -> Router {
     let routes = routes::all();
     let guard = origin::Guard::new(gateway.clone(), &routes);
-    let mut router = Router::new();
+    let mut router = console::router();
     for route in routes {
         let (path, gateway) = (route.path.clone(), gateway.clone());
         let method = MethodFilter::try_from(route.method.clone()).expect("a row has a standard method");

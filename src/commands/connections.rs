@@ -173,7 +173,7 @@ pub fn access(connection: &Connection) -> &'static str {
 fn state(connection: &Connection) -> String {
     match connection.state.as_str() {
         "unlocked" => format!("unlocked until {}", local_time_or_never(&connection.unlocked_until)),
-        "locked" if !connection.valid => "invalid: a file was moved or deleted".to_owned(),
+        "invalid" => "invalid: a file was moved or deleted".to_owned(),
         other => other.to_owned(),
     }
 }

@@ -105,20 +105,22 @@ impl Join {
         let client = remember(server, joined.token, &email, Some(&joined.workspace_id))?;
         let workspace = Workspace { client, id: joined.workspace_id.parse()? };
         let keyring = Keyring::unwrap(&code.wrapping_key(), workspace.id, &joined.wrapped_keyring)?;
-        let recovery_code = match workspace.has_keyring().await? {
-            true => None,
-            false => Some(workspace.enrol(&keyring, &passphrase).await?.printed()),
-        };
+        let recovery_code = workspace.enrol(&keyring, &passphrase).await;
+        let recovery_code = recovery_code
+            .context("You have a seat but no keys. Ask to be removed and invited again")?
+            .printed();
         let result = json!({
             "userId": joined.user_id,
             "workspaceId": joined.workspace_id,
             "seat": joined.seat,
-            "recoveryCode": recovery_code.as_ref().map(ExposeSecret::expose_secret),
+            "recoveryCode": recovery_code.expose_secret(),
         });
         self.output.print(&result, || {
-            let returning = || "You were a member before: your earlier passphrase still applies.".to_owned();
-            let keys = recovery_code.as_ref().map_or_else(returning, recovery_notice);
-            format!("Joined as {email}, with the {} seat.\n\n{keys}", joined.seat)
+            format!(
+                "Joined as {email}, with the {} seat.\n\n{}",
+                joined.seat,
+                recovery_notice(&recovery_code)
+            )
         })
     }
 }

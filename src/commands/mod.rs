@@ -1,6 +1,7 @@
 //! The commands that a person runs against a server. `caller`, `secret` and `output` are what they share.
 
 mod account;
+mod admin;
 mod audit;
 pub mod caller;
 mod connect;
@@ -49,6 +50,8 @@ pub enum Command {
     Password(Output),
     /// Show sign-ins, grants, unlocks, locks, revocations and refusals
     Audit(audit::Audit),
+    /// Set-up codes, plans and allowances. Run it where the server's database is
+    Admin(admin::Admin),
 }
 
 impl Command {
@@ -70,6 +73,7 @@ impl Command {
             Command::Passphrase(command) => command.run().await,
             Command::Password(output) => account::change_password(output).await,
             Command::Audit(command) => command.run().await,
+            Command::Admin(command) => command.run().await,
         }
     }
 }

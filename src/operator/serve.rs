@@ -4,26 +4,6 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use leasehold_runtime::{Peer, Process, ProcessSettings};
 
-// Delete a service's line when it exports `Settings` and `run`.
-
-use pending as leasehold_gateway;
-
-use pending as leasehold_oauth;
-
-#[allow(dead_code)]
-mod pending {
-    #[derive(clap::Args)]
-    pub struct Settings {}
-
-    pub async fn run(process: super::Process, _: Settings) -> anyhow::Result<()> {
-        if process.identity().peer() == super::Peer::Gateway {
-            process.serve_http(axum::Router::new().route("/readyz", axum::routing::get("ok"))).await
-        } else {
-            process.serve_grpc(Default::default(), &[]).await
-        }
-    }
-}
-
 #[derive(Subcommand)]
 pub enum Serve {
     /// HTTP, MCP and the web console

@@ -40,6 +40,8 @@ CREATE TABLE oauth.seats (
     workspace_id uuid NOT NULL REFERENCES oauth.workspaces,
     user_id      uuid NOT NULL REFERENCES oauth.accounts,
     seat         text NOT NULL CHECK (seat IN ('owner', 'admin', 'member', 'viewer', 'blocked')),
+    -- The seat that a blocked member gets back.
+    held_seat    text CHECK (held_seat IN ('admin', 'member', 'viewer')),
     created_at   timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (workspace_id, user_id)
 );
@@ -67,6 +69,9 @@ CREATE TABLE oauth.grants (
     lease_expires_at timestamptz,
     expires_at       timestamptz,
     revoked_at       timestamptz,
+    -- The OAuth client that asked for the grant, if one did.
+    client_id        text,
+    last_used_at     timestamptz,
     created_at       timestamptz NOT NULL DEFAULT now(),
     CHECK ((lease_id IS NULL) = (lease_expires_at IS NULL))
 );
@@ -113,9 +118,10 @@ CREATE TABLE oauth.write_counts (
 
 -- The public halves of the oauth processes' signing keys.
 CREATE TABLE oauth.ticket_keys (
-    id         uuid PRIMARY KEY,
-    public_key bytea NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now()
+    id           uuid PRIMARY KEY,
+    public_key   bytea NOT NULL,
+    -- Renewed for as long as the key's process lives.
+    published_at timestamptz NOT NULL DEFAULT now()
 );
 
 -- The key of the MAC in a proof. It never leaves this schema.

@@ -12,9 +12,9 @@ BEGIN
     PERFORM oauth.lock_workspace(oauth.proof_workspace(proof));
     caller := oauth.authorize(proof, 'session');
     UPDATE oauth.workspaces SET generation = caller.generation + 1 WHERE id = caller.workspace_id;
-    UPDATE oauth.grants
-    SET revoked_at = clock_timestamp(), revision = revision + 1, lease_id = NULL, lease_expires_at = NULL
-    WHERE workspace_id = caller.workspace_id AND revoked_at IS NULL;
+    INSERT INTO oauth.audit_events (workspace_id, user_id, action)
+    VALUES (caller.workspace_id, caller.user_id, 'passphrase_changed');
+    PERFORM oauth.revoke_grants(caller.workspace_id, NULL, NULL, caller.user_id);
     RETURN caller.generation + 1;
 END $$;
 

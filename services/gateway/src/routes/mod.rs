@@ -1,8 +1,11 @@
 //! The route table: every HTTP route but the console's files, one topic a module.
 
+mod accounts;
+mod connections;
 mod documents;
 mod keys;
 mod selection;
+mod members;
 mod status;
 mod sync;
 
@@ -12,6 +15,9 @@ use crate::{family, tools};
 pub fn all() -> Vec<Route> {
     let mut routes = Vec::new();
     routes.extend(status::routes());
+    routes.extend(accounts::routes());
+    routes.extend(members::routes());
+    routes.extend(connections::routes());
     routes.extend(keys::routes());
     routes.extend(documents::routes());
     routes.extend(sync::routes());

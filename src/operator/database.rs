@@ -3,11 +3,14 @@
 use anyhow::{Context, Result, ensure};
 use leasehold_runtime::{Peer, database_options};
 use secrecy::{ExposeSecret, SecretString};
-use sqlx::{Connection, PgConnection};
+use sqlx::{ConnectOptions, Connection, PgConnection};
 use url::Url;
 
 use super::data_dir::{DataDir, DataDirFlag};
 use super::postgres::{OLDEST_VERSION, Postgres};
+
+/// The superuser of a private database.
+pub const ADMIN: &str = "postgres";
 
 #[derive(clap::Args, Clone)]
 pub struct DatabaseLocation {
@@ -21,7 +24,7 @@ pub struct DatabaseLocation {
 /// A database to administer. A private one lives until it is closed.
 pub struct Database {
     pub admin_url: String,
-    pub private: Option<Postgres>,
+    private: Option<Postgres>,
 }
 
 impl DatabaseLocation {
@@ -68,14 +71,31 @@ pub async fn connect(url: &str) -> Result<PgConnection> {
         tokio::time::timeout(std::time::Duration::from_secs(15), PgConnection::connect_with(&options));
     let mut connection = (attempt.await.context("no answer").and_then(|outcome| Ok(outcome?)))
         .context("cannot connect to the database: check --database-url, and that Postgres is running")?;
-    let version: i32 = sqlx::query_scalar("SELECT current_setting('server_version_num')::int / 10000")
-        .fetch_one(&mut connection)
-        .await?;
+    let version = version(&mut connection).await?;
     ensure!(
         version >= OLDEST_VERSION,
         "this is Postgres {version}; Leasehold needs {OLDEST_VERSION} or later"
     );
     Ok(connection)
+}
+
+pub async fn version(connection: &mut PgConnection) -> Result<i32> {
+    Ok(sqlx::query_scalar("SELECT current_setting('server_version_num')::int / 10000")
+        .fetch_one(connection)
+        .await?)
+}
+
+pub async fn has_accounts(admin: &mut PgConnection) -> Result<bool> {
+    Ok(sqlx::query_scalar("SELECT EXISTS (SELECT FROM oauth.accounts)").fetch_one(admin).await?)
+}
+
+/// The user and password that `url` signs in with, wherever they were given.
+pub fn credentials(url: &str) -> Result<(String, Option<String>)> {
+    let options = database_options(url)?;
+    // sqlx shows a password only in a URL, where it escapes all but letters and digits.
+    let decode =
+        |password: &str| Some(url::form_urlencoded::parse(password.as_bytes()).next()?.0.into_owned());
+    Ok((options.get_username().to_owned(), options.to_url_lossy().password().and_then(decode)))
 }
 
 /// `url` without its user and password. It names its database, which would otherwise follow the user.

@@ -1,15 +1,16 @@
 //! `leasehold migrate`: the roles, their passwords and their schemas.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use leasehold_runtime::Peer;
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::migrate::Migrator;
 use sqlx::{AssertSqlSafe, PgConnection};
 
+use super::backup;
 use super::database::{self, role};
 
 /// Each schema comes after those whose functions it uses.
-pub static SCHEMAS: [(Peer, Migrator); 4] = [
+static SCHEMAS: [(Peer, Migrator); 4] = [
     (Peer::Oauth, sqlx::migrate!("services/oauth/migrations")),
     (Peer::Keyvault, sqlx::migrate!("services/keyvault/migrations")),
     (Peer::Docs, sqlx::migrate!("services/docs/migrations")),
@@ -23,17 +24,51 @@ pub struct Migrate {
     /// Postgres, as a user who may create roles and schemas
     #[arg(long, env = "LEASEHOLD_DATABASE_URL", value_name = "URL", hide_env_values = true)]
     database_url: SecretString,
+    /// Change nothing: wait, as this service's own role, until its schema is up to date
+    #[arg(long, value_name = "SERVICE", conflicts_with = "after_restore")]
+    wait_for: Option<Peer>,
+    /// The database was restored by other means: revoke every credential, as `leasehold restore` does
+    #[arg(long)]
+    after_restore: bool,
 }
 
 impl Migrate {
     pub async fn run(self) -> Result<()> {
-        let mut admin = database::connect(self.database_url.expose_secret()).await?;
+        let url = self.database_url.expose_secret();
+        if let Some(service) = self.wait_for {
+            return wait_for(url, service).await;
+        }
+        let mut admin = database::connect(url).await?;
         let password =
             |service: Peer| std::env::var(format!("LEASEHOLD_{}_PASSWORD", service.name().to_uppercase()));
         migrate(&mut admin, |service| password(service).ok()).await?;
         println!("The database is up to date.");
+        if self.after_restore {
+            backup::ensure_services_stopped(&mut admin).await?;
+            sqlx::raw_sql(backup::AFTER_RESTORE).execute(&mut admin).await?;
+            println!("{}", backup::AFTER_RESTORE_ADVICE);
+        }
         Ok(())
     }
+}
+
+async fn wait_for(url: &str, service: Peer) -> Result<()> {
+    leasehold_runtime::database_options(url)?;
+    while let Err(error) = async { check_current(&mut database::connect(url).await?, service).await }.await {
+        eprintln!("waiting: {error:#}");
+        tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+    }
+    Ok(())
+}
+
+/// A schema that is ahead passes, since old replicas serve on during an upgrade.
+pub async fn check_current(connection: &mut PgConnection, service: Peer) -> Result<()> {
+    let Some((_, migrations)) = SCHEMAS.iter().find(|(owner, _)| *owner == service) else { return Ok(()) };
+    let statement = AssertSqlSafe(format!("SELECT version FROM {service}.migrations WHERE success"));
+    let applied: Vec<i64> = sqlx::query_scalar(statement).fetch_all(connection).await?;
+    let missing = migrations.iter().filter(|migration| !applied.contains(&migration.version)).count();
+    ensure!(missing == 0, "the {service} schema lacks {missing} of its migrations");
+    Ok(())
 }
 
 pub async fn migrate(admin: &mut PgConnection, password: impl Fn(Peer) -> Option<String>) -> Result<()> {

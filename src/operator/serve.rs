@@ -27,6 +27,16 @@ pub struct Service<Settings: Args> {
 }
 
 impl Serve {
+    pub fn into_process_settings(self) -> (Peer, ProcessSettings) {
+        match self {
+            Serve::Gateway(service) => (Peer::Gateway, service.process),
+            Serve::Oauth(service) => (Peer::Oauth, service.process),
+            Serve::Keyvault(service) => (Peer::Keyvault, service.process),
+            Serve::Docs(service) => (Peer::Docs, service.process),
+            Serve::Todo(service) => (Peer::Todo, service.process),
+        }
+    }
+
     pub fn run(self) -> Result<()> {
         match self {
             Serve::Gateway(service) => service.run(Peer::Gateway, leasehold_gateway::run),

@@ -10,17 +10,18 @@ use leasehold_runtime::Peer;
 use nix::sys::signal::Signal;
 use tokio::process::Command;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use super::certificates::{Authority, DAY};
 use super::data_dir::{DataDir, Running, remove_if_present};
 use super::database::{self, Database, DatabaseLocation, role};
 use super::migrate::migrate;
 use super::supervisor::Supervised;
+use super::{demo, readiness};
 
 /// Service certificates are renewed daily; the margin is for a machine that sleeps.
 const CERTIFICATE_DAYS: u32 = 365;
-const SETUP_CODE: &str = "setup-code";
+pub const SETUP_CODE: &str = "setup-code";
 /// What the environment may hold that no service should see.
 const WITHHELD: [&str; 7] = [
     "LEASEHOLD_DATABASE_URL",
@@ -51,6 +52,9 @@ pub struct Up {
     /// The first of five ports in a row for Prometheus: oauth, keyvault, docs, todo and gateway
     #[arg(long, env = "LEASEHOLD_METRICS_LISTEN", value_name = "IP:PORT")]
     metrics_listen: Option<SocketAddr>,
+    /// Serve a fresh sample workspace from DIR/demo instead, and show an agent editing it
+    #[arg(long, conflicts_with = "database_url")]
+    demo: bool,
     /// What the services log: error, warn, info or debug
     #[arg(long, env = "LEASEHOLD_LOG_LEVEL", value_name = "LEVEL", default_value = "warn")]
     log_level: tracing::level_filters::LevelFilter,
@@ -68,8 +72,14 @@ struct Server {
 impl Up {
     pub async fn run(self) -> Result<()> {
         let stop_requested = stop_signal()?;
-        let data_dir = self.location.data_dir.resolve()?;
+        let mut data_dir = self.location.data_dir.resolve()?;
+        if self.demo {
+            data_dir = demo::data_dir(&data_dir)?;
+        }
         let _claim = data_dir.claim()?;
+        if self.demo {
+            demo::reset(&data_dir)?;
+        }
         let listeners = self.bind()?;
         let database = Database::open(self.location.given_url(), &data_dir).await?;
 
@@ -116,7 +126,8 @@ impl Server {
         let data_dir = self.data_dir.clone();
         let mut admin = database::connect(admin_url).await?;
         migrate(&mut admin, |service| data_dir.database_password(&role(service)).ok()).await?;
-        let setup_code = if is_set_up(&mut admin).await? { None } else { Some(data_dir.secret(SETUP_CODE)?) };
+        let setup_code =
+            if database::has_accounts(&mut admin).await? { None } else { Some(data_dir.secret(SETUP_CODE)?) };
         drop(admin);
         self.issue_certificates()?;
 
@@ -132,15 +143,14 @@ impl Server {
             );
             self.services.push(Supervised::start(service.name(), command, Signal::SIGTERM, &data_dir)?);
         }
-        self.wait_until_ready(running.addresses["gateway"]).await?;
+        let local_url = format!("http://{}", running.addresses["gateway"]);
+        self.wait_until_ready(&local_url).await?;
 
         println!("Leasehold is serving at {}\nIts data is in {}", running.url, data_dir.0.display());
-        if let Some(code) = &setup_code {
-            let url = &running.url;
-            let prefix =
-                if url == "http://127.0.0.1:7483" { String::new() } else { format!("LEASEHOLD_URL={url} ") };
-            println!("\nMake the first account in the browser, or with:\n");
-            println!("  {prefix}leasehold init --email YOU@EXAMPLE.ORG --setup-code {code}\n");
+        match &setup_code {
+            Some(code) if self.settings.demo => demo::perform(&data_dir, &local_url, code).await?,
+            Some(code) => print_invitation(&running.url, code),
+            None => {}
         }
         tokio::try_join!(self.discard_spent_setup_code(admin_url), self.renew_certificates()).map(|_| ())
     }
@@ -185,18 +195,13 @@ impl Server {
         Ok(command)
     }
 
-    async fn wait_until_ready(&self, gateway: SocketAddr) -> Result<()> {
-        let client = reqwest::Client::builder()
-            .no_proxy()
-            .tls_certs_only([])
-            .timeout(Duration::from_secs(2))
-            .build()?;
+    async fn wait_until_ready(&self, url: &str) -> Result<()> {
         loop {
             if let Some(failed) = self.services.iter().find(|service| service.exits() > 0) {
                 bail!("{} could not start; its reason is above", failed.name);
             }
-            let reply = client.get(format!("http://{gateway}/readyz")).send().await;
-            if reply.is_ok_and(|reply| reply.status().is_success()) {
+            // The port is open even while the gateway is not there to answer.
+            if let Ok(Ok(())) = timeout(Duration::from_secs(2), readiness::check(url)).await {
                 return Ok(());
             }
             sleep(Duration::from_millis(20)).await;
@@ -208,7 +213,7 @@ impl Server {
         while file.exists() {
             // The database may be restarting, so a failure only means asking again.
             if let Ok(mut admin) = database::connect(admin_url).await {
-                while let Ok(done) = is_set_up(&mut admin).await {
+                while let Ok(done) = database::has_accounts(&mut admin).await {
                     if done {
                         return remove_if_present(&file);
                     }
@@ -238,8 +243,10 @@ impl Server {
     }
 }
 
-async fn is_set_up(admin: &mut sqlx::PgConnection) -> Result<bool> {
-    Ok(sqlx::query_scalar("SELECT EXISTS (SELECT FROM oauth.accounts)").fetch_one(admin).await?)
+fn print_invitation(url: &str, code: &str) {
+    let prefix = if url == "http://127.0.0.1:7483" { String::new() } else { format!("LEASEHOLD_URL={url} ") };
+    println!("\nMake the first account in the browser, or with:\n");
+    println!("  {prefix}leasehold init --email YOU@EXAMPLE.ORG --setup-code {code}\n");
 }
 
 fn nth_port(first: SocketAddr, offset: u16) -> Result<SocketAddr> {

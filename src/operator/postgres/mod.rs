@@ -4,7 +4,7 @@ pub mod programs;
 
 use std::fs::{self, File};
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -15,12 +15,12 @@ use nix::unistd::{User, geteuid};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::data_dir::{DataDir, create_private_folder, write_private};
-use super::database;
+use super::data_dir::{DataDir, create_private_folder, remove_if_present, write_private};
+use super::database::{self, ADMIN};
 use super::supervisor::Supervised;
 
 pub const OLDEST_VERSION: i32 = 15;
-pub const ADMIN: &str = "postgres";
+
 const SETTINGS: [&str; 7] = [
     "listen_addresses=",
     "port=5432",
@@ -65,6 +65,11 @@ impl Postgres {
             .permissions(PermissionsExt::from_mode(0o700))
             .tempdir_in("/tmp")?;
         home.hand_over(socket_folder.path())?;
+        // A server that was killed could not remove its own.
+        let link = data_dir.join("socket");
+        let _ = fs::read_link(&link).and_then(fs::remove_dir);
+        remove_if_present(&link)?;
+        symlink(socket_folder.path(), link)?;
         let log = data_dir.join("postgres.log");
         let mut command = Command::new(programs.join("postgres"));
         home.prepare(&mut command);

@@ -9,6 +9,7 @@ mod connections;
 mod members;
 pub mod output;
 mod passphrase;
+mod readers;
 pub mod secret;
 mod token;
 
@@ -43,6 +44,8 @@ pub enum Command {
     Join(members::Join),
     /// List the workspace's members, or change one
     Members(members::Members),
+    /// Show or name the members who may see a document
+    Readers(readers::Readers),
     /// Change or recover the encryption passphrase
     #[command(subcommand)]
     Passphrase(passphrase::Passphrase),
@@ -70,6 +73,7 @@ impl Command {
             Command::Invite(command) => command.run().await,
             Command::Join(command) => command.run().await,
             Command::Members(command) => command.run().await,
+            Command::Readers(command) => command.run().await,
             Command::Passphrase(command) => command.run().await,
             Command::Password(output) => account::change_password(output).await,
             Command::Audit(command) => command.run().await,

@@ -41,3 +41,11 @@ pub fn once(action: &'static str, request: &Request<impl prost::Message>) -> Res
     Intent::new(action)
         .once(&metadata::idempotency_key(request.metadata()).unwrap_or_default(), request.get_ref())
 }
+
+/// A write whose Idempotency-Key is optional.
+pub fn once_if_keyed(action: &'static str, request: &Request<impl prost::Message>) -> Result<Intent> {
+    match metadata::idempotency_key(request.metadata()) {
+        Some(_) => once(action, request),
+        None => Ok(Intent::new(action)),
+    }
+}

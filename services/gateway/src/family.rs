@@ -3,7 +3,7 @@
 use axum::response::Response;
 use http::header::WWW_AUTHENTICATE;
 use http::{HeaderValue, Method};
-use leasehold_authority::{Family, Ticket};
+use leasehold_authority::{Family, Need, Ticket};
 use leasehold_errors::{Code, Error, Result};
 use serde_json::json;
 
@@ -38,6 +38,7 @@ pub(crate) fn routes(toolset: &'static Toolset) -> Vec<Route> {
         (route.documented.request, route.documented.response) =
             (Some(tool.rpc.request), Some(tool.rpc.response));
         route.parameters.fixed = tool.parameters.fixed.clone();
+        route.records_door = matches!(tool.need, Need::RecordsRead | Need::RecordsWrite);
         route.keyed()
     }));
     let body_limit = if family == Family::Workspace { DOCUMENT_BODY } else { 4 * DEFAULT_BODY };

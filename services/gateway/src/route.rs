@@ -42,7 +42,7 @@ pub struct Route {
     rpc: Option<Transcoder>,
     render: Option<Render>,
     ends_session: bool,
-    records_door: bool,
+    pub(crate) records_door: bool,
 }
 
 /// What the OpenAPI document says of a row.

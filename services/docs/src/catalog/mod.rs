@@ -4,9 +4,7 @@
 
 mod listing;
 
-use std::any::{Any, TypeId};
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, OnceLock, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use leasehold_authority::Permit;
 use leasehold_errors::Result;
@@ -27,7 +25,6 @@ pub struct Catalog {
     history: OnceLock<Uuid>,
     /// Callers that arrive together share the first load.
     loaded: OnceCell<()>,
-    attachments: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Catalog {
@@ -37,13 +34,6 @@ impl Catalog {
 
     fn write(&self) -> RwLockWriteGuard<'_, Listing> {
         self.listing.write().expect("no holder panics")
-    }
-
-    /// An index over this catalog, which is dropped with it.
-    pub fn attachment<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
-        let mut attachments = self.attachments.lock().expect("no holder panics");
-        let attachment = attachments.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
-        attachment.clone().downcast().expect("it is kept under its own type")
     }
 }
 

@@ -4,8 +4,9 @@ mod accounts;
 mod connections;
 mod documents;
 mod keys;
-mod selection;
 mod members;
+mod records;
+mod selection;
 mod status;
 mod sync;
 
@@ -21,6 +22,7 @@ pub fn all() -> Vec<Route> {
     routes.extend(keys::routes());
     routes.extend(documents::routes());
     routes.extend(sync::routes());
+    routes.extend(records::routes());
     routes.extend(selection::routes());
     routes.extend(tools::all().iter().flat_map(family::routes));
     routes

@@ -2,5 +2,7 @@
 
 mod harness;
 
+mod gateway;
+mod oauth;
 mod trust;
 mod up;

@@ -8,6 +8,12 @@ pub const KEY_SESSION: &str = "x-key-session";
 pub const RUN: &str = "x-leasehold-run";
 pub const IDEMPOTENCY_KEY: &str = "idempotency-key";
 
+// The gateway sets these two itself, and never copies them from a request's headers.
+/// Whom to throttle, on a call that takes no ticket.
+pub const CLIENT_ADDRESS: &str = "x-leasehold-client-address";
+/// The secret that ties an OAuth consent to one browser.
+pub const BROWSER: &str = "x-leasehold-browser";
+
 const MAX_RUN_NAME: usize = 64;
 const MAX_IDEMPOTENCY_KEY: usize = 255;
 

@@ -41,6 +41,10 @@ impl Family {
         }
     }
 
+    pub fn scopes(self) -> Vec<&'static str> {
+        [self.read_scopes(), self.write_scopes()].concat()
+    }
+
     /// The path of the family's MCP endpoint, which is also its OAuth resource.
     pub fn mcp_path(self) -> &'static str {
         match self {

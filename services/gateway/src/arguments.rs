@@ -87,15 +87,16 @@ fn typed_text(name: &str, text: &str, kind: Kind) -> Result<Value> {
 
 /// The pairs of a query string or form. Bytes that are not UTF-8 are refused, never replaced.
 pub(crate) fn parse_pairs(encoded: &str) -> Result<Vec<(String, String)>> {
-    let decode = |part: &str| {
-        let spaced = part.replace('+', " ");
-        let text = percent_encoding::percent_decode_str(&spaced).decode_utf8();
-        text.map(String::from).map_err(|_| Error::invalid("A parameter is not UTF-8 once percent-decoded."))
-    };
     (encoded.split('&').filter(|pair| !pair.is_empty()))
         .map(|pair| pair.split_once('=').unwrap_or((pair, "")))
-        .map(|(name, value)| Ok((decode(name)?, decode(value)?)))
+        .map(|(name, value)| Ok((decode_component(name)?, decode_component(value)?)))
         .collect()
+}
+
+pub(crate) fn decode_component(encoded: &str) -> Result<String> {
+    let spaced = encoded.replace('+', " ");
+    let text = percent_encoding::percent_decode_str(&spaced).decode_utf8();
+    text.map(String::from).map_err(|_| Error::invalid("A parameter is not UTF-8 once percent-decoded."))
 }
 
 /// An empty body is no arguments.

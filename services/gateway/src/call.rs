@@ -10,7 +10,7 @@ use futures_util::stream::BoxStream;
 use http::header::AUTHORIZATION;
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue};
-use leasehold_authority::Ticket;
+use leasehold_authority::{Ticket, metadata};
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::Rpc;
 use leasehold_runtime::{Channel, Peer};
@@ -25,9 +25,6 @@ use crate::route::Route;
 use crate::schema::{Describe, Object};
 use crate::transcode::{Transcoder, message, peer_of, sized, typed};
 use crate::{Gateway, body, cookie, origin};
-
-/// The metadata that tells a service whom to throttle on a route that takes no credential.
-const CLIENT_ADDRESS: &str = "x-leasehold-client-address";
 
 pub struct Call {
     pub(crate) route: Arc<Route>,
@@ -188,7 +185,10 @@ async fn identify(
     if route.public
         && let Some(address) = origin::client_address(parts, trusted_proxies)
     {
-        caller.set_metadata(CLIENT_ADDRESS, HeaderValue::try_from(address.to_string()).expect("it is ASCII"));
+        caller.set_metadata(
+            metadata::CLIENT_ADDRESS,
+            HeaderValue::try_from(address.to_string()).expect("it is ASCII"),
+        );
     }
 
     let path = RawPathParams::from_request_parts(parts, &()).await;

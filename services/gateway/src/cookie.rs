@@ -14,10 +14,14 @@ const CONSOLE_HEADER: &str = "x-leasehold-console";
 pub(crate) struct Cookie {
     name: &'static str,
     seconds: u32,
+    same_site: &'static str,
 }
 
 /// The session's own expiry is what counts; the cookie only has to outlast it.
-pub(crate) const SESSION: Cookie = Cookie { name: "leasehold_session", seconds: 90 * 24 * 3600 };
+pub(crate) const SESSION: Cookie =
+    Cookie { name: "leasehold_session", seconds: 90 * 24 * 3600, same_site: "Strict" };
+/// Ties a consent to a browser. It must come along when another site links to /oauth/authorize.
+pub(crate) const BROWSER: Cookie = Cookie { name: "leasehold_browser", seconds: 3600, same_site: "Lax" };
 
 impl Cookie {
     /// Over HTTPS the prefix stops a sibling subdomain from planting the cookie.
@@ -35,10 +39,11 @@ impl Cookie {
 
     /// Sets the cookie, or with `None` removes it.
     pub fn write(&self, gateway: &Gateway, response: &mut Response, value: Option<&str>) {
-        let ((prefix, secure), name) = (Self::prefix_and_flag(gateway), self.name);
+        let ((prefix, secure), Cookie { name, same_site, .. }) = (Self::prefix_and_flag(gateway), self);
         let (value, seconds) = value.map_or(("", 0), |value| (value, self.seconds));
-        let cookie =
-            format!("{prefix}{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}");
+        let cookie = format!(
+            "{prefix}{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite={same_site}{secure}"
+        );
         response.headers_mut().append(SET_COOKIE, HeaderValue::try_from(cookie).expect("tokens are ASCII"));
     }
 }

@@ -6,14 +6,15 @@ use http::{HeaderValue, Method};
 use leasehold_authority::{Family, Need, Ticket};
 use leasehold_errors::{Code, Error, Result};
 use serde_json::json;
+use url::Url;
 
 use crate::arguments::Parameters;
 use crate::body::{DEFAULT_BODY, DOCUMENT_BODY};
 use crate::call::Call;
 use crate::mcp::Endpoint;
-use crate::reply;
 use crate::route::Route;
 use crate::tool::{Tool, Toolset};
+use crate::{Gateway, reply};
 
 pub(crate) const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 
@@ -82,22 +83,26 @@ pub(crate) fn admit(toolset: &Toolset, ticket: &Ticket) -> Result<()> {
     Ok(())
 }
 
-/// Every scope of a family. Clients seldom manage a step-up, so they are told of all at once.
-pub(crate) fn scopes(family: Family) -> Vec<&'static str> {
-    [family.read_scopes(), family.write_scopes()].concat()
+/// The public URL, or on loopback the name that the client used: it insists that a resource match that.
+pub(crate) fn resource_origin(gateway: &Gateway, host: Option<&HeaderValue>) -> String {
+    let is_loopback = |url: &Url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+    let public = &gateway.settings.public_url;
+    let used =
+        host.and_then(|host| Url::parse(&format!("{}://{}", public.scheme(), host.to_str().ok()?)).ok());
+    let alias = used.filter(|used| is_loopback(public) && is_loopback(used) && used.port() == public.port());
+    alias.as_ref().unwrap_or(public).origin().ascii_serialization()
 }
 
-/// Tells an OAuth client where to get a token that would do.
-pub(crate) fn challenge(family: Family, public_url: &str, error: &Error, response: &mut Response) {
+/// Tells an OAuth client where to get a token that would do. Few manage a step-up, so it names every scope.
+pub(crate) fn challenge(family: Family, origin: &str, error: &Error, response: &mut Response) {
     let fault = match error.code {
         Code::Unauthenticated => "",
         Code::ForbiddenScope => r#", error="insufficient_scope""#,
         _ => return,
     };
-    let (path, scope) = (family.mcp_path(), scopes(family).join(" "));
-    let challenge = format!(
-        r#"Bearer resource_metadata="{public_url}{RESOURCE_METADATA}{path}", scope="{scope}"{fault}"#
-    );
+    let (path, scope) = (family.mcp_path(), family.scopes().join(" "));
+    let challenge =
+        format!(r#"Bearer resource_metadata="{origin}{RESOURCE_METADATA}{path}", scope="{scope}"{fault}"#);
     response
         .headers_mut()
         .insert(WWW_AUTHENTICATE, HeaderValue::try_from(challenge).expect("an origin is ASCII"));

@@ -109,6 +109,10 @@ fn responses(route: &Route) -> Value {
         (None, None) => json!({JSON: {}}),
     };
     let mut responses = json!({"default": {"$ref": "#/components/responses/Error"}});
+    if let Some(media_type) = documented.fails_in {
+        responses["default"] =
+            json!({"description": "A refusal or a fault.", "content": {media_type: {}, JSON: {}}});
+    }
     for status in documented.statuses.iter().copied().chain([route.success()]) {
         responses[status.to_string()] = json!({"description": "Success", "content": content});
     }

@@ -54,6 +54,7 @@ pub(crate) struct Documented {
     pub consumes: Option<&'static str>,
     pub produces: Option<&'static str>,
     pub in_query: &'static [&'static str],
+    pub fails_in: Option<&'static str>,
     pub keyed: bool,
     pub idempotent: bool,
 }
@@ -217,12 +218,19 @@ impl Route {
         self
     }
 
+    /// Documents failures that are written for a person, not as the envelope.
+    pub fn fails_in(mut self, media_type: &'static str) -> Route {
+        self.documented.fails_in = Some(media_type);
+        self
+    }
+
     pub(crate) fn success(&self) -> u16 {
         self.documented.statuses.first().copied().unwrap_or(200)
     }
 
     pub(crate) async fn answer(self: Arc<Self>, gateway: Arc<Gateway>, request: Request) -> Response {
         let ends_session = self.ends_session && cookie::is_from_console(request.headers());
+        let host = request.headers().get(http::header::HOST).cloned();
         let outcome =
             async { (self.handler)(Call::new(gateway.clone(), self.clone(), request).await?).await };
         let mut response = outcome.await.unwrap_or_else(|error| {
@@ -231,7 +239,12 @@ impl Route {
                 *response.status_mut() = http::StatusCode::UNAUTHORIZED;
             }
             if let Some(family) = self.family {
-                family::challenge(family, &gateway.public_url, &error, &mut response);
+                family::challenge(
+                    family,
+                    &family::resource_origin(&gateway, host.as_ref()),
+                    &error,
+                    &mut response,
+                );
             }
             response
         });

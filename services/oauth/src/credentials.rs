@@ -48,26 +48,32 @@ pub async fn issue(sql: &mut PgConnection, new: NewCredential<'_>) -> Result<Iss
     if matches!(new.kind, Kind::Pat | Kind::Connection) {
         check_room(sql, new.user).await?;
     }
-    let issued = Issued { id: Uuid::new_v4(), token: random_token(&format!("lh_{}_", new.kind.as_str())) };
+    let token = random_token(&format!("lh_{}_", new.kind.as_str()));
+    Ok(Issued { id: store(sql, &token, new).await?, token })
+}
+
+/// Makes `token` a credential, and gives its id.
+pub async fn store(sql: &mut PgConnection, token: &str, new: NewCredential<'_>) -> Result<Uuid> {
+    let id = Uuid::new_v4();
     sqlx::query!(
         "INSERT INTO oauth.credentials
              (id, user_id, kind, token_hash, name, scopes, workspace_id, grant_id, lineage_id, daily_writes, expires_at)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-        issued.id,
+        id,
         new.user,
         new.kind.as_str(),
-        hash(&issued.token),
+        hash(token),
         new.name,
         new.scopes,
         new.workspace,
         new.grant,
-        new.lineage.unwrap_or(issued.id),
+        new.lineage.unwrap_or(id),
         new.daily_writes,
         new.expires_at
     )
     .execute(sql)
     .await?;
-    Ok(issued)
+    Ok(id)
 }
 
 /// A person's live tokens of one kind, newest first, each with its grant if it has one.

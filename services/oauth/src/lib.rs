@@ -12,6 +12,7 @@ mod grants;
 mod housekeeping;
 mod input;
 mod invites;
+mod issuer;
 mod leases;
 mod members;
 pub mod operator;
@@ -45,6 +46,15 @@ pub struct Settings {
     #[arg(long, env = "LEASEHOLD_AUDIT_DAYS", value_name = "N", default_value_t = 365)]
     #[arg(value_parser = clap::value_parser!(i32).range(31..=36_500))]
     pub audit_days: i32,
+    /// OAuth clients known in advance, as a JSON array of client metadata, each with its client_id
+    #[arg(
+        long,
+        env = "LEASEHOLD_OAUTH_CLIENTS",
+        value_name = "JSON",
+        default_value = "[]",
+        hide_env_values = true
+    )]
+    pub oauth_clients: issuer::clients::Configured,
 }
 
 pub(crate) struct Oauth {
@@ -54,6 +64,7 @@ pub(crate) struct Oauth {
     verifier: Verifier,
     passwords: Passwords,
     keyvaults: Keyvaults,
+    client_documents: issuer::clients::Documents,
 }
 
 impl Oauth {
@@ -71,9 +82,11 @@ pub async fn run(process: Process, settings: Settings) -> anyhow::Result<()> {
         verifier: Verifier::new(database.clone()),
         passwords: Passwords::new(),
         keyvaults: Keyvaults::new(process.keyvault_channels()?),
+        client_documents: Default::default(),
         database,
     });
     tickets::publish_key(&oauth).await?;
     tokio::spawn(process.shutdown().run_until_cancelled_owned(housekeeping::run(oauth.clone())));
+    tokio::spawn(process.shutdown().run_until_cancelled_owned(issuer::expiry::run(oauth.clone())));
     process.serve_grpc(rpc::routes(&oauth), rpc::CALLERS).await
 }

@@ -7,6 +7,8 @@ use leasehold_errors::Result;
 use leasehold_proto::oauth::account_service_server::{AccountService, AccountServiceServer};
 use leasehold_proto::oauth::audit_service_server::{AuditService, AuditServiceServer};
 use leasehold_proto::oauth::connection_service_server::{ConnectionService, ConnectionServiceServer};
+use leasehold_proto::oauth::consent_service_server::{ConsentService, ConsentServiceServer};
+use leasehold_proto::oauth::issuer_service_server::{IssuerService, IssuerServiceServer};
 use leasehold_proto::oauth::member_service_server::{MemberService, MemberServiceServer};
 use leasehold_proto::oauth::ticket_service_server::{TicketService, TicketServiceServer};
 use leasehold_proto::oauth::token_service_server::{TokenService, TokenServiceServer};
@@ -16,6 +18,8 @@ use tonic::metadata::MetadataMap;
 use tonic::service::Routes;
 use tonic::{Request, Response, Status};
 
+use crate::issuer::authorize::{self, Browser};
+use crate::issuer::{clients, consent, tokens as issued};
 use crate::throttle::Stranger;
 use crate::{Oauth, accounts, audit, connections, invites, members, sessions, tickets, tokens};
 
@@ -26,6 +30,8 @@ pub const CALLERS: &[(&str, &[Peer])] = &[
     ("/leasehold.oauth.v1.MemberService/", &[Peer::Gateway]),
     ("/leasehold.oauth.v1.ConnectionService/", &[Peer::Gateway]),
     ("/leasehold.oauth.v1.AuditService/", &[Peer::Gateway]),
+    ("/leasehold.oauth.v1.IssuerService/", &[Peer::Gateway]),
+    ("/leasehold.oauth.v1.ConsentService/", &[Peer::Gateway]),
 ];
 
 pub fn routes(oauth: &Arc<Oauth>) -> Routes {
@@ -35,6 +41,8 @@ pub fn routes(oauth: &Arc<Oauth>) -> Routes {
         .add_service(MemberServiceServer::from_arc(oauth.clone()))
         .add_service(ConnectionServiceServer::from_arc(oauth.clone()))
         .add_service(AuditServiceServer::from_arc(oauth.clone()))
+        .add_service(IssuerServiceServer::from_arc(oauth.clone()))
+        .add_service(ConsentServiceServer::from_arc(oauth.clone()))
 }
 
 /// Turns a call's metadata into the caller that its handler takes.
@@ -56,6 +64,16 @@ impl Admit for NoTicket {
     type Caller = Stranger;
     async fn admit(self, _: &Oauth, call: &MetadataMap) -> Result<Stranger> {
         Ok(Stranger::of(call))
+    }
+}
+
+/// A call that also belongs to one browser.
+struct InBrowser<A>(A);
+
+impl<A: Admit> Admit for InBrowser<A> {
+    type Caller = (A::Caller, Browser);
+    async fn admit(self, oauth: &Oauth, call: &MetadataMap) -> Result<Self::Caller> {
+        Ok((self.0.admit(oauth, call).await?, Browser::of(call)))
     }
 }
 
@@ -116,4 +134,17 @@ service!(ConnectionService {
 service!(AuditService {
     audit::list_audit_events(ListAuditEventsRequest) -> ListAuditEventsResponse, Need::Session;
     audit::record_refusal(RecordRefusalRequest) -> RecordRefusalResponse, Need::Credential;
+});
+
+service!(IssuerService {
+    clients::register_client(RegisterClientRequest) -> RegisterClientResponse, NoTicket;
+    authorize::authorize(AuthorizeRequest) -> AuthorizeResponse, InBrowser(NoTicket);
+    issued::issue_tokens(IssueTokensRequest) -> IssueTokensResponse, NoTicket;
+    issued::revoke_issued_token(RevokeIssuedTokenRequest) -> RevokeIssuedTokenResponse, NoTicket;
+});
+
+service!(ConsentService {
+    consent::describe_consent(DescribeConsentRequest) -> DescribeConsentResponse, InBrowser(Need::Session);
+    consent::approve_consent(ApproveConsentRequest) -> ApproveConsentResponse, InBrowser(Need::Session);
+    consent::deny_consent(DenyConsentRequest) -> DenyConsentResponse, InBrowser(Need::Session);
 });

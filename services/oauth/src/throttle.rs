@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 
+use leasehold_authority::metadata;
 use leasehold_errors::{Code, Error, Result};
 use sqlx::PgPool;
 use tonic::metadata::MetadataMap;
@@ -52,8 +53,7 @@ pub struct Stranger {
 
 impl Stranger {
     pub fn of(call: &MetadataMap) -> Stranger {
-        let address =
-            call.get("x-leasehold-client-address").and_then(|value| value.to_str().ok()?.parse().ok());
+        let address = call.get(metadata::CLIENT_ADDRESS).and_then(|value| value.to_str().ok()?.parse().ok());
         let network = match address.as_ref().map(IpAddr::to_canonical) {
             Some(IpAddr::V4(address)) => address.to_string(),
             // One subscriber holds a whole /64.

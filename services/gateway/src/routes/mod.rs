@@ -3,6 +3,7 @@
 mod accounts;
 mod connections;
 mod documents;
+mod issuer;
 mod keys;
 mod members;
 mod records;
@@ -19,6 +20,8 @@ pub fn all() -> Vec<Route> {
     routes.extend(accounts::routes());
     routes.extend(members::routes());
     routes.extend(connections::routes());
+    routes.extend(issuer::routes());
+    routes.extend(status::routes());
     routes.extend(keys::routes());
     routes.extend(documents::routes());
     routes.extend(sync::routes());

@@ -6,6 +6,7 @@ mod audit;
 pub mod caller;
 mod connect;
 mod connections;
+mod mcp;
 mod members;
 pub mod output;
 mod passphrase;
@@ -35,6 +36,8 @@ pub enum Command {
     Lock(connections::Lock),
     /// End a connection and its tokens for good
     Revoke(connections::Revoke),
+    /// Serve the tools of LEASEHOLD_TOKEN over MCP on standard input and output
+    Mcp(Output),
     /// Manage personal access tokens
     #[command(subcommand)]
     Token(token::Token),
@@ -69,6 +72,7 @@ impl Command {
             Command::Unlock(command) => command.run().await,
             Command::Lock(command) => command.run().await,
             Command::Revoke(command) => command.run().await,
+            Command::Mcp(output) => mcp::serve(output).await,
             Command::Token(command) => command.run().await,
             Command::Invite(command) => command.run().await,
             Command::Join(command) => command.run().await,

@@ -17,13 +17,15 @@ pub const BROWSER: &str = "x-leasehold-browser";
 const MAX_RUN_NAME: usize = 64;
 const MAX_IDEMPOTENCY_KEY: usize = 255;
 
+pub fn is_run_name(name: &str) -> bool {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+    (1..=MAX_RUN_NAME).contains(&name.len()) && name.bytes().all(allowed)
+}
+
 pub(crate) fn run_name(metadata: &MetadataMap) -> Result<Option<String>> {
     let Some(value) = metadata.get(RUN) else { return Ok(None) };
-    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
     match value.to_str() {
-        Ok(name) if (1..=MAX_RUN_NAME).contains(&name.len()) && name.bytes().all(allowed) => {
-            Ok(Some(name.to_owned()))
-        }
+        Ok(name) if is_run_name(name) => Ok(Some(name.to_owned())),
         _ => Err(Error::invalid(
             "x-leasehold-run must be 1 to 64 letters, digits, dots, dashes or underscores.",
         )),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::refusal::{Refusal, Result};
 
@@ -11,7 +11,8 @@ const MAX_LISTED_BYTES: usize = 300;
 
 /// Text as it is compared: without letter case, and with accents in one encoding.
 pub(crate) fn fold(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_lowercase().nfc().collect() }
+    let lower = text.to_lowercase();
+    if lower.is_ascii() || is_nfc(&lower) { lower } else { lower.nfc().collect() }
 }
 
 /// Titles that can each be typed unambiguously: a repeated one becomes `Tasks #1`, `Tasks #2`.

@@ -171,10 +171,11 @@ impl<'a> Draft<'a> {
         self.outline.splice(&mut self.text, range, insert).map_err(|_| disturbance())
     }
 
-    /// Checks that the parser finds exactly the expected items, in order, and as many headings as before.
+    /// Checks that the parser finds exactly the expected items, in order, as many headings, and the same frontmatter.
     fn prove(&mut self) -> Result<()> {
         let nodes = &self.outline.nodes;
         let mut holds = nodes.len() == self.items.len() && self.outline.headings.len() == self.heading_count;
+        holds &= self.document().frontmatter() == self.base.frontmatter();
         for (item, node) in self.items.iter_mut().zip(nodes) {
             if item.content == REWRITTEN {
                 item.content = node.content;

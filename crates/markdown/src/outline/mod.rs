@@ -152,6 +152,11 @@ impl Outline {
         let anchor = self.anchor_below(range.end);
         let shift = |at: usize| at + insert.len() - range.len();
         text.replace_range(range.clone(), insert);
+        // An edit at the very top can end the frontmatter's last line, or leave a rule there to open one.
+        if range.start <= self.body_start && body_start(&without_lone_cr(text)) != self.body_start {
+            *self = Self::parse(text)?;
+            return Ok(());
+        }
 
         let mut bounded = None;
         if let Some(until) = anchor {
@@ -246,6 +251,10 @@ impl Outline {
 }
 
 impl<'a> Document<'a> {
+    pub(crate) fn frontmatter(&self) -> &'a str {
+        self.text[..self.outline.body_start].trim_end_matches(['\r', '\n'])
+    }
+
     pub(crate) fn heading_title(&self, heading: usize) -> &'a str {
         &self.text[self.outline.headings[heading].title.clone()]
     }

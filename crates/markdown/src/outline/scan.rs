@@ -82,6 +82,7 @@ struct Scanner<'a> {
     /// Obsidian hides everything between `%%` and `%%`, which CommonMark knows nothing of.
     hidden_until: usize,
     in_code: bool,
+    flush_lines: Range<usize>,
 }
 
 impl Scanner<'_> {
@@ -151,12 +152,12 @@ impl Scanner<'_> {
 
     fn close_item(&mut self, index: usize, near: usize) {
         let (text, mut node) = (self.text, self.nodes[index]);
-        let following = &self.nodes[index + 1..];
         let first_line_end = next_line(text, node.marker_at());
-        let floor = following.last().map_or(first_line_end, |child| child.span().end);
+        let floor = self.nodes[index + 1..].last().map_or(first_line_end, |child| child.span().end);
         let last_line = line_start(text, near);
         let mut end =
             if is_margin(&text[last_line..near]) { last_line } else { next_line(text, near) }.max(floor);
+        end = self.before_flush_lines(end, floor);
         let margin = Margin::of(text, &node);
         while let Some(line) = previous_line(text, end).filter(|_| end > floor) {
             if matches!(margin.classify(text, line), Part::Own { .. }) {
@@ -164,6 +165,7 @@ impl Scanner<'_> {
             }
             end = line;
         }
+        let following = &self.nodes[index + 1..];
         (node.end, node.descendants) = (end as u32, following.len() as u32);
         if end > first_line_end {
             let own = node.own_text(text, following);
@@ -173,6 +175,18 @@ impl Scanner<'_> {
         }
         node.content >>= u64::BITS - CONTENT_BITS;
         self.nodes[index] = node;
+    }
+
+    /// Where the lines without any margin start that run up to `end`. They are no item's own, and nested items
+    /// all end at the same place, so the answer is kept for the next.
+    fn before_flush_lines(&mut self, end: usize, floor: usize) -> usize {
+        if self.flush_lines.end != end {
+            let above = |&line: &usize| previous_line(self.text, line).filter(|_| line > floor);
+            let is_flush = |&line: &usize| !self.text[line..].starts_with([' ', '\t', '>']);
+            self.flush_lines =
+                std::iter::successors(above(&end), above).take_while(is_flush).last().unwrap_or(end)..end;
+        }
+        self.flush_lines.start.max(floor)
     }
 
     fn add_heading(&mut self, span: Range<usize>, level: u8) {

@@ -79,10 +79,12 @@ impl<'a> TaskList<'a> {
                         || fold(&document.own_text(index)).contains(query)
                 })
         };
-        let is_filtered = filter.done.is_some() || query.is_some();
-        let total =
-            if is_filtered { lists.items_from(0).filter(is_match).count() } else { lists.item_count() };
-        Ok(document.page(lists.items_from(start).filter(is_match), paging.limit, total).0)
+        if filter.done.is_none() && query.is_none() {
+            return Ok(document.page(lists.items_from(start), paging.limit, lists.item_count()).0);
+        }
+        let matches: Vec<usize> = lists.items_from(0).filter(is_match).collect();
+        let from_start = &matches[matches.partition_point(|&index| index < start)..];
+        Ok(document.page(from_start.iter().copied(), paging.limit, matches.len()).0)
     }
 
     pub fn plan(&self, commands: &[Command], environment: Environment) -> Result<Plan> {

@@ -2,6 +2,7 @@
 
 mod boards;
 mod documents;
+mod fuzz_findings;
 mod notes;
 mod properties;
 mod reading;

@@ -12,6 +12,7 @@ pub mod output;
 mod passphrase;
 mod readers;
 pub mod secret;
+mod sync;
 mod token;
 
 use output::Output;
@@ -26,6 +27,8 @@ pub enum Command {
     Logout(Output),
     /// Show who is signed in, and their workspaces
     Status(Output),
+    /// Keep a folder in step with the workspace, encrypting on this machine
+    Sync(sync::Sync),
     /// Lend documents to an agent, and print how to add them to an MCP client
     Connect(connect::Connect),
     /// List what is lent to agents
@@ -67,6 +70,7 @@ impl Command {
             Command::Login(command) => command.run().await,
             Command::Logout(output) => account::logout(output).await,
             Command::Status(output) => account::status(output).await,
+            Command::Sync(command) => command.run().await,
             Command::Connect(command) => command.run().await,
             Command::Connections(command) => command.run().await,
             Command::Unlock(command) => command.run().await,

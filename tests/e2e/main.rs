@@ -2,7 +2,10 @@
 
 mod harness;
 
+mod assets;
 mod gateway;
 mod oauth;
+mod sync;
+mod sync_safety;
 mod trust;
 mod up;

@@ -3,6 +3,7 @@
 //! Only primitives that WebCrypto has are used, because the console implements the same formats.
 //! `tests/vectors.json` holds both implementations to the same bytes.
 
+pub mod assets;
 mod envelope;
 mod keyring;
 mod path;

@@ -1,7 +1,7 @@
 //! The arguments that many calls take, checked one way.
 
 use leasehold_authority::metadata;
-use leasehold_crypto::DocumentPath;
+use leasehold_crypto::{DocumentPath, ENVELOPE_OVERHEAD, MAX_PATH_BYTES};
 use leasehold_errors::{Code, Error, Result};
 use leasehold_store::Intent;
 use tonic::Request;
@@ -16,6 +16,16 @@ pub fn path(text: &str) -> Result<DocumentPath> {
 /// Paths are stored in NFC, so a prefix must be too.
 pub fn prefix(text: Option<&str>) -> String {
     text.unwrap_or_default().nfc().collect()
+}
+
+/// A path that a client sealed, as its MAC and its ciphertext. Only their shape can be checked.
+pub fn sealed_path(mac: Option<Vec<u8>>, sealed: Option<Vec<u8>>) -> Result<Option<(Vec<u8>, Vec<u8>)>> {
+    let fits = |sealed: &[u8]| (1..=MAX_PATH_BYTES).contains(&sealed.len().saturating_sub(ENVELOPE_OVERHEAD));
+    match (mac, sealed) {
+        (None, None) => Ok(None),
+        (Some(mac), Some(sealed)) if mac.len() == 32 && fits(&sealed) => Ok(Some((mac, sealed))),
+        _ => Err(Error::invalid("A path is a pathMac of 32 bytes together with a sealedPath.")),
+    }
 }
 
 pub fn id(name: &str, text: &str) -> Result<Uuid> {

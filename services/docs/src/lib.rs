@@ -1,6 +1,7 @@
 //! Documents, history, search, assets, records, boards and runs.
 
 mod arguments;
+mod assets;
 mod boards;
 mod catalog;
 mod cursors;
@@ -12,6 +13,7 @@ mod sync;
 use std::sync::Arc;
 
 use leasehold_authority::Verifier;
+use leasehold_proto::docs::asset_service_server::AssetServiceServer;
 use leasehold_proto::docs::board_service_server::BoardServiceServer;
 use leasehold_proto::docs::document_service_server::DocumentServiceServer;
 use leasehold_proto::docs::reader_service_server::ReaderServiceServer;
@@ -29,6 +31,7 @@ const CALLERS: &[(&str, &[Peer])] = &[
     ("/leasehold.docs.v1.RecordService/", FRONT_DOORS),
     ("/leasehold.docs.v1.BoardService/", FRONT_DOORS),
     ("/leasehold.docs.v1.ReaderService/", FRONT_DOORS),
+    ("/leasehold.docs.v1.AssetService/", FRONT_DOORS),
     ("/leasehold.docs.v1.SyncService/", FRONT_DOORS),
 ];
 
@@ -52,12 +55,14 @@ struct Docs {
 
 pub async fn run(process: Process, settings: Settings) -> anyhow::Result<()> {
     let database = process.database().await?;
+    tokio::spawn(process.shutdown().run_until_cancelled_owned(assets::purge_periodically(database.clone())));
     let docs = Docs {
         store: Store::start(&process, database.clone(), Journal::Ledger, &settings.store)?,
         verifier: Verifier::new(database.clone()),
         cursors: Cursors::start(database, process.shutdown()),
     };
     let routes = Routes::default()
+        .add_service(AssetServiceServer::new(docs.clone()))
         .add_service(DocumentServiceServer::new(docs.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
         .add_service(RecordServiceServer::new(docs.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
         .add_service(BoardServiceServer::new(docs.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))

@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 use leasehold_authority::{Need, Permit};
-use leasehold_crypto::{ENVELOPE_OVERHEAD, MAX_PATH_BYTES};
+use leasehold_crypto::ENVELOPE_OVERHEAD;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::docs::sync_service_server::SyncService;
 use leasehold_proto::docs::{
@@ -179,11 +179,7 @@ fn from_wire(write: wire::SealedWrite) -> Result<SealedWrite> {
             "A document can hold at most 8 MiB. Store a larger file as an asset.",
         ));
     }
-    let places = match (&write.path_mac, write.sealed_path.as_ref().map(plain_size)) {
-        (None, None) => false,
-        (Some(mac), Some(Some(1..=MAX_PATH_BYTES))) if mac.len() == 32 => true,
-        _ => return Err(Error::invalid("A path is a pathMac of 32 bytes together with a sealedPath.")),
-    };
+    let places = arguments::sealed_path(write.path_mac.clone(), write.sealed_path.clone())?.is_some();
     let problem = match size {
         Some(None) => Some("A body is too short to be a sealed snapshot."),
         _ if write.delete == (places || size.is_some()) => {

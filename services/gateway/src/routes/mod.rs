@@ -1,6 +1,7 @@
 //! The route table: every HTTP route but the console's files, one topic a module.
 
 mod accounts;
+mod assets;
 mod connections;
 mod documents;
 mod issuer;
@@ -27,6 +28,7 @@ pub fn all() -> Vec<Route> {
     routes.extend(sync::routes());
     routes.extend(records::routes());
     routes.extend(selection::routes());
+    routes.extend(assets::routes());
     routes.extend(tools::all().iter().flat_map(family::routes));
     routes
 }

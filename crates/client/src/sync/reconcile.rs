@@ -1,0 +1,331 @@
+//! Decides what a round of sync does. No I/O happens here.
+//!
+//! A file gets at most one step. One that needs several, such as a rename, a merge and an upload, gets the
+//! others in later rounds, each planned from a fresh look at both sides.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use uuid::Uuid;
+
+use super::rules::{Kind, OWN_FOLDER, Rules, below, fold, is_scratch, prefixes};
+use super::scan::{Local, Scan};
+use super::state::{Base, Doubt, Entry, Presence};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Step {
+    /// The local file, if there is one, no longer belongs to this id.
+    Forget {
+        id: Uuid,
+    },
+    /// Only the record is out of date: the file is at `path`, with this metadata.
+    Note {
+        id: Uuid,
+        path: String,
+        local: Local,
+    },
+    Trash {
+        id: Uuid,
+        path: String,
+        local: Local,
+    },
+    /// Gives up a name that another file in the workspace has. `id` is set if the file will move on.
+    SetAside {
+        id: Option<Uuid>,
+        path: String,
+    },
+    Rename {
+        id: Uuid,
+        from: String,
+        to: String,
+    },
+    /// Brings in the remote content. If `local` holds edits of its own, the two are merged or both kept.
+    Fetch {
+        id: Uuid,
+        path: String,
+        local: Option<Local>,
+        edited: bool,
+    },
+    Delete {
+        id: Uuid,
+        path: String,
+    },
+    Move {
+        id: Uuid,
+        from: String,
+        to: String,
+    },
+    /// `id` is absent for a new file, unless a deleted one had its path.
+    Upload {
+        id: Option<Uuid>,
+        path: String,
+        local: Local,
+        new: bool,
+    },
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    pub steps: Vec<Step>,
+    pub skipped: BTreeMap<String, String>,
+    /// How many files were in step before this round.
+    pub tracked: usize,
+}
+
+impl Step {
+    pub fn path(&self) -> &str {
+        match self {
+            Step::Forget { .. } => "",
+            Step::Rename { to, .. } | Step::Move { to, .. } => to,
+            Step::Note { path, .. }
+            | Step::Trash { path, .. }
+            | Step::SetAside { path, .. }
+            | Step::Fetch { path, .. }
+            | Step::Delete { path, .. }
+            | Step::Upload { path, .. } => path,
+        }
+    }
+
+    /// Whether the step gives one side a name that it did not have.
+    fn brings_name(&self) -> bool {
+        use Step::*;
+        matches!(self, Rename { .. } | Move { .. } | Fetch { local: None, .. } | Upload { new: true, .. })
+    }
+}
+
+pub(super) fn reconcile(entries: &HashMap<Uuid, Entry>, scan: &Scan, rules: &Rules) -> Plan {
+    let mut plan = Plan::default();
+    let in_reach = |path: &str| rules.allows_file(path) && !scan.holds(path);
+    let (mut tracked, mut arriving) = (Vec::with_capacity(entries.len()), Vec::new());
+    for entry in entries.values() {
+        let Entry { remote, base, .. } = entry;
+        let live = remote.presence == Presence::Live;
+        if live && !rules.allows_file(&remote.path) {
+            plan.skip_unlisted(&remote.path, rules);
+        }
+        match base {
+            Some(base) if in_reach(&base.path) && !scan.holds(&remote.path) => tracked.push((entry, base)),
+            None if live && in_reach(&remote.path) => arriving.push(entry),
+            _ => {}
+        }
+    }
+    plan.tracked = tracked.len();
+
+    let mut untracked: HashMap<&str, &Local> =
+        scan.files.iter().map(|(path, local)| (&**path, local)).collect();
+    for base in entries.values().filter_map(|entry| entry.base.as_ref()) {
+        untracked.remove(&*base.path);
+    }
+    let renamed = find_renames(&tracked, scan, &mut untracked);
+    let is_here =
+        |entry: &Entry| entry.remote.presence == Presence::Live && rules.allows_file(&entry.remote.path);
+
+    // The local names that the workspace is about to fill, and with which file.
+    let mut claims: HashMap<&str, Uuid> = HashMap::new();
+    let mut settled_names = HashSet::new();
+    for (entry, base) in tracked.iter().filter(|(entry, _)| is_here(entry)) {
+        if entry.remote.path == base.path {
+            settled_names.insert(&*base.path);
+        } else {
+            arriving.push(entry);
+        }
+    }
+    arriving.sort_by_key(|entry| (entry.remote.kind == Kind::Asset, entry.id));
+    arriving.retain(|entry| {
+        let path = &*entry.remote.path;
+        let is_free = !settled_names.contains(path) && *claims.entry(path).or_insert(entry.id) == entry.id;
+        if !is_free {
+            plan.skipped
+                .insert(path.into(), "A document and an attachment collide on this name. Rename one.".into());
+        }
+        is_free
+    });
+
+    let mut vacated = HashSet::new();
+    for &(entry, base) in &tracked {
+        let id = entry.id;
+        let path = renamed.get(&id).copied().unwrap_or(&base.path);
+        let local = scan.files.get(path);
+        let step = match local {
+            _ if !is_here(entry) => Some(after_remote_deletion(id, base, path, local)),
+            Some(_) if claims.get(path).is_some_and(|claimant| *claimant != id) => {
+                Some(Step::SetAside { id: (path == base.path).then_some(id), path: path.into() })
+            }
+            _ if entry.remote.path != base.path && claims.get(&*entry.remote.path) != Some(&id) => None,
+            Some(local) => with_local_file(entry, base, path, *local),
+            None => Some(without_local_file(entry, base)),
+        };
+        if matches!(step, Some(Step::Trash { .. } | Step::SetAside { .. })) {
+            vacated.insert(path);
+        }
+        plan.steps.extend(step);
+    }
+
+    for entry in arriving.iter().filter(|entry| entry.base.is_none()) {
+        let path = &*entry.remote.path;
+        let local = untracked.remove(path).copied();
+        // Otherwise a file that is being forgotten has the name, and the next round compares the two.
+        if local.is_some() || !scan.files.contains_key(path) || vacated.contains(path) {
+            plan.steps.push(Step::Fetch { id: entry.id, path: path.into(), local, edited: local.is_some() });
+        }
+    }
+
+    let reusable = if untracked.is_empty() { HashMap::new() } else { reusable_ids(entries) };
+    for (path, &local) in untracked {
+        plan.steps.push(if claims.contains_key(path) {
+            Step::SetAside { id: None, path: path.into() }
+        } else {
+            let id = reusable.get(path).filter(|entry| entry.remote.kind == Kind::of(path, local.stamp.size));
+            Step::Upload { id: id.map(|entry| entry.id), path: path.into(), local, new: true }
+        });
+    }
+
+    plan.skip_collisions(scan);
+    plan.steps.sort_by(|a, b| a.path().cmp(b.path()));
+    plan
+}
+
+/// An edit or a rename outlives a deletion: the file is then sent as a new one.
+fn after_remote_deletion(id: Uuid, base: &Base, path: &str, local: Option<&Local>) -> Step {
+    match local {
+        Some(&local) if path == base.path && !is_edited(base, &local) => {
+            Step::Trash { id, path: path.into(), local }
+        }
+        _ => Step::Forget { id },
+    }
+}
+
+fn with_local_file(entry: &Entry, base: &Base, path: &str, local: Local) -> Option<Step> {
+    let Entry { id, ref remote, .. } = *entry;
+    let moved_remotely = remote.path != base.path;
+    Some(if moved_remotely && remote.path != path {
+        Step::Rename { id, from: path.into(), to: remote.path.clone() }
+    } else if moved_remotely {
+        Step::Note { id, path: path.into(), local }
+    } else if has_news(entry, base) {
+        Step::Fetch { id, path: path.into(), local: Some(local), edited: is_edited(base, &local) }
+    } else if path != base.path {
+        Step::Move { id, from: base.path.clone(), to: path.into() }
+    } else if !is_edited(base, &local) {
+        return (base.stamp != local.stamp).then(|| Step::Note { id, path: path.into(), local });
+    } else if remote.kind.still_suits(path, local.stamp.size) {
+        Step::Upload { id: Some(id), path: path.into(), local, new: false }
+    } else {
+        Step::Delete { id, path: path.into() }
+    })
+}
+
+/// A remote edit or move outlives a local deletion.
+fn without_local_file(entry: &Entry, base: &Base) -> Step {
+    if has_news(entry, base) || entry.remote.path != base.path {
+        Step::Forget { id: entry.id }
+    } else {
+        Step::Delete { id: entry.id, path: base.path.clone() }
+    }
+}
+
+fn has_news(entry: &Entry, base: &Base) -> bool {
+    entry.remote.version != base.version || base.doubt == Some(Doubt::MayHaveForked)
+}
+
+fn is_edited(base: &Base, local: &Local) -> bool {
+    local.digest != base.digest || base.doubt.is_some()
+}
+
+/// Pairs each file that is missing from its path with an untracked one: the same inode, or else the same content.
+fn find_renames<'a>(
+    tracked: &[(&Entry, &Base)],
+    scan: &Scan,
+    untracked: &mut HashMap<&'a str, &Local>,
+) -> HashMap<Uuid, &'a str> {
+    let mut renamed = HashMap::new();
+    let mut missing: Vec<_> =
+        tracked.iter().filter(|(_, base)| !scan.files.contains_key(&base.path)).collect();
+    if missing.is_empty() {
+        return renamed;
+    }
+    missing.sort_by_key(|(_, base)| &base.path);
+    let mut candidates: Vec<_> = untracked.iter().map(|(path, local)| (*path, **local)).collect();
+    candidates.sort_by_key(|(path, _)| std::cmp::Reverse(*path));
+    let (mut by_identity, mut by_content) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+    for (path, local) in candidates {
+        by_identity.extend(local.stamp.identity().map(|identity| (identity, path)));
+        if local.stamp.size > 0 {
+            by_content.entry(local.digest).or_default().push(path);
+        }
+    }
+    let mut pair = |entry: &Entry, base: &Base, path: &'a str| {
+        let same_kind = Kind::of(path, 0) == Kind::of(&base.path, 0) || path == entry.remote.path;
+        let paired = same_kind && untracked.remove(path).is_some();
+        renamed.extend(paired.then_some((entry.id, path)));
+        paired
+    };
+    missing.retain(|(entry, base)| {
+        !base
+            .stamp
+            .identity()
+            .and_then(|identity| by_identity.get(&identity))
+            .is_some_and(|path| pair(entry, base, path))
+    });
+    for (entry, base) in missing {
+        let Some(paths) = by_content.get_mut(&base.digest) else { continue };
+        while paths.pop().is_some_and(|path| !pair(entry, base, path)) {}
+    }
+    renamed
+}
+
+/// A document made again where one was deleted continues its history.
+fn reusable_ids(entries: &HashMap<Uuid, Entry>) -> HashMap<&str, &Entry> {
+    let mut reusable: Vec<_> = entries
+        .values()
+        .filter(|entry| entry.base.is_none())
+        .filter(|entry| match entry.remote.presence {
+            Presence::Deleted => entry.remote.kind == Kind::Document,
+            presence => presence == Presence::Unsent,
+        })
+        .collect();
+    reusable.sort_by_key(|entry| (entry.remote.version, entry.id));
+    reusable.into_iter().map(|entry| (&*entry.remote.path, entry)).collect()
+}
+
+impl Plan {
+    fn skip_unlisted(&mut self, path: &str, rules: &Rules) {
+        if is_scratch(path) {
+            self.skipped.insert(path.into(), "It is named like an editor's temporary file.".into());
+        } else if below(path, OWN_FOLDER).is_none() {
+            let top = prefixes(path).find(|prefix| !rules.allows_folder(prefix)).unwrap_or(path);
+            self.skipped
+                .insert(top.into(), "It is in the workspace, but dot-files sync only with --include.".into());
+        }
+    }
+
+    /// Files already in step carry on. A new name that folds like another waits until one is renamed.
+    fn skip_collisions(&mut self, scan: &Scan) {
+        if !self.steps.iter().any(Step::brings_name) {
+            return;
+        }
+        let mut names: HashSet<&str> = scan.files.keys().map(String::as_str).collect();
+        for step in &self.steps {
+            if let Step::Trash { path, .. } | Step::SetAside { path, .. } | Step::Rename { from: path, .. } =
+                step
+            {
+                names.remove(&**path);
+            }
+        }
+        names.extend(self.steps.iter().filter(|step| step.brings_name()).map(Step::path));
+        let mut first_spelling = HashMap::with_capacity(names.len());
+        let mut rivals: HashMap<String, String> = HashMap::new();
+        for name in names {
+            let first = *first_spelling.entry(fold(name)).or_insert(name);
+            if first != name {
+                rivals.extend([(name.into(), first.into()), (first.into(), name.into())]);
+            }
+        }
+        self.steps.retain(|step| {
+            let Some(rival) = rivals.get(step.path()).filter(|_| step.brings_name()) else { return true };
+            let reason =
+                format!("It collides with {rival}: the names differ only in letter case. Rename one.");
+            self.skipped.insert(step.path().into(), reason);
+            false
+        });
+    }
+}

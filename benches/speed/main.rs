@@ -1,0 +1,25 @@
+//! Times a real stack with default settings. `docs/performance.md` gives the method and the results.
+//!
+//!     cargo bench --bench speed            beside the peers (needs Node and ripgrep)
+//!     cargo bench --bench speed -- wide    the other routes, tools and commands, at two sizes
+//!     cargo bench --bench speed -- scale   100,000 documents, a million versions, 1,000 workspaces
+
+mod doors;
+#[path = "../../tests/e2e/harness/mod.rs"]
+mod harness;
+mod inputs;
+mod lists;
+mod side_by_side;
+mod timing;
+
+use harness::Stack;
+
+fn main() {
+    let asked: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    // The harness logs at debug level for its leak tests; a user's stack does not.
+    let stack = Stack::private_with(&[("LEASEHOLD_LOG_LEVEL", "info")]);
+    match asked.first().map(String::as_str) {
+        None => side_by_side::run(&stack, ""),
+        Some(job) => side_by_side::run(&stack, job),
+    }
+}

@@ -45,7 +45,12 @@ impl Door {
             child,
         };
         let client = json!({ "name": "bench", "version": "1" });
-        pipes.request("initialize", json!({ "protocolVersion": MCP_VERSION, "capabilities": {}, "clientInfo": client })).await;
+        pipes
+            .request(
+                "initialize",
+                json!({ "protocolVersion": MCP_VERSION, "capabilities": {}, "clientInfo": client }),
+            )
+            .await;
         pipes.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await;
         Door::Stdio(Box::new(pipes))
     }
@@ -53,16 +58,23 @@ impl Door {
     /// The tool's structured reply, or its text where it has none.
     pub async fn call(&self, tool: &str, arguments: Value) -> Value {
         let mut result = match self {
-            Door::Rest(http, connection) => return http.post(&connection.tool_path(tool), &connection.token, arguments).await,
+            Door::Rest(http, connection) => {
+                return http.post(&connection.tool_path(tool), &connection.token, arguments).await;
+            }
             Door::Mcp(http, connection) => {
                 let params = json!({ "name": tool, "arguments": arguments });
                 let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
                 http.post(&connection.mcp_url[connection.api.url.len()..], &connection.token, message).await["result"].take()
             }
-            Door::Stdio(pipes) => pipes.request("tools/call", json!({ "name": tool, "arguments": arguments })).await,
+            Door::Stdio(pipes) => {
+                pipes.request("tools/call", json!({ "name": tool, "arguments": arguments })).await
+            }
         };
         assert!(result.is_object() && result["isError"] != true, "{tool} failed: {result}");
-        result.get_mut("structuredContent").map(Value::take).unwrap_or_else(|| result["content"][0]["text"].take())
+        result
+            .get_mut("structuredContent")
+            .map(Value::take)
+            .unwrap_or_else(|| result["content"][0]["text"].take())
     }
 
     pub fn process_id(&self) -> Option<u32> {
@@ -89,7 +101,8 @@ impl Http {
             .header("content-type", "application/json")
             .header("accept", "application/json, text/event-stream")
             .header("mcp-protocol-version", MCP_VERSION);
-        let response = sender.send_request(request.body(Full::from(body.to_string())).unwrap()).await.unwrap();
+        let response =
+            sender.send_request(request.body(Full::from(body.to_string())).unwrap()).await.unwrap();
         let (status, bytes) = (response.status(), response.into_body().collect().await.unwrap().to_bytes());
         assert!(status.is_success(), "{path}: {status} {}", String::from_utf8_lossy(&bytes));
         self.idle.borrow_mut().push(sender);

@@ -3,8 +3,30 @@
 use std::path::Path;
 
 const WORDS: [&str; 24] = [
-    "renew", "lease", "kitchen", "boxes", "call", "landlord", "deposit", "meter", "reading", "keys", "order", "curtains",
-    "measure", "hallway", "cancel", "broadband", "forward", "post", "paint", "shelves", "return", "library", "caf\u{e9}", "tickets",
+    "renew",
+    "lease",
+    "kitchen",
+    "boxes",
+    "call",
+    "landlord",
+    "deposit",
+    "meter",
+    "reading",
+    "keys",
+    "order",
+    "curtains",
+    "measure",
+    "hallway",
+    "cancel",
+    "broadband",
+    "forward",
+    "post",
+    "paint",
+    "shelves",
+    "return",
+    "library",
+    "caf\u{e9}",
+    "tickets",
 ];
 /// In one note of every 500.
 pub const RARE_WORD: &str = "zeppelin";
@@ -45,7 +67,8 @@ pub fn write_notes(folder: &Path, count: usize) {
     let mut random = Random(7);
     for number in 0..count {
         let rare = if number % 500 == 250 { RARE_WORD } else { "" };
-        let text = (0..20).fold(format!("# Note {number}\n\n"), |text, _| text + &random.words(96) + "\n") + rare;
+        let text =
+            (0..20).fold(format!("# Note {number}\n\n"), |text, _| text + &random.words(96) + "\n") + rare;
         write(folder, &note_path(number), &text);
     }
 }

@@ -44,20 +44,35 @@ impl Contestant {
 
     /// `reader` is a door to the same grant, from which Leasehold's contestants learn ids and refs.
     pub async fn open(&self, reader: &Door, path: &str, length: usize) -> List {
-        let mut list = List { path: path.to_owned(), id: String::new(), items: Vec::new(), random: Random(1), ticket: None };
+        let mut list = List {
+            path: path.to_owned(),
+            id: String::new(),
+            items: Vec::new(),
+            random: Random(1),
+            ticket: None,
+        };
         let text = |value: &Value| value.as_str().unwrap().to_owned();
         if self.is_peer() {
             let content = self.read(&list).await;
-            let ticked = content.lines().filter_map(|line| line.strip_prefix("- [")).map(|rest| rest.starts_with('x'));
+            let ticked =
+                content.lines().filter_map(|line| line.strip_prefix("- [")).map(|rest| rest.starts_with('x'));
             let items = inputs::titles(length).into_iter().zip(ticked);
             list.items = items.map(|(title, done)| Item { title, done, handle: String::new() }).collect();
         } else {
             let documents = reader.call("todo_list_documents", json!({})).await;
-            list.id = text(&documents["documents"].as_array().unwrap().iter().find(|it| it["path"] == path).unwrap()["documentId"]);
+            list.id = text(
+                &documents["documents"].as_array().unwrap().iter().find(|it| it["path"] == path).unwrap()["documentId"],
+            );
             let mut cursor = Value::Null;
             while list.items.len() < length {
-                let mut page = reader.call("todo_read", json!({ "documentId": list.id, "limit": 1000, "cursor": cursor })).await;
-                let item = |it: &Value| Item { title: text(&it["title"]), done: it["done"] == true, handle: text(&it["ref"]) };
+                let mut page = reader
+                    .call("todo_read", json!({ "documentId": list.id, "limit": 1000, "cursor": cursor }))
+                    .await;
+                let item = |it: &Value| Item {
+                    title: text(&it["title"]),
+                    done: it["done"] == true,
+                    handle: text(&it["ref"]),
+                };
                 list.items.extend(page["items"].as_array().unwrap().iter().map(item));
                 cursor = page["nextCursor"].take();
             }
@@ -86,10 +101,14 @@ impl Contestant {
                 return content(serde_json::from_str(reply.as_str().unwrap()).unwrap());
             }
             Contestant::Leasehold(door) => {
-                door.call("todo_read", json!({ "documentId": list.id })).await["items"].as_array().unwrap().len()
+                door.call("todo_read", json!({ "documentId": list.id })).await["items"]
+                    .as_array()
+                    .unwrap()
+                    .len()
             }
             Contestant::Grpc { todo, .. } => {
-                let request = list.ticketed(ReadItemsRequest { document_id: list.id.clone(), ..Default::default() });
+                let request =
+                    list.ticketed(ReadItemsRequest { document_id: list.id.clone(), ..Default::default() });
                 TodoServiceClient::new(todo.clone()).read_items(request).await.unwrap().get_ref().items.len()
             }
         };
@@ -110,19 +129,29 @@ impl Contestant {
                 String::new()
             }
             Contestant::McpVault(door) => {
-                door.call("patch_note", json!({ "path": list.path, "oldString": line(!done), "newString": line(done) })).await;
+                door.call(
+                    "patch_note",
+                    json!({ "path": list.path, "oldString": line(!done), "newString": line(done) }),
+                )
+                .await;
                 String::new()
             }
             Contestant::Leasehold(door) => {
-                let arguments = json!({ "documentId": list.id, "idempotencyKey": key, "item": handle, "done": done });
+                let arguments =
+                    json!({ "documentId": list.id, "idempotencyKey": key, "item": handle, "done": done });
                 let reply = door.call("todo_set_done", arguments).await;
                 assert_eq!(reply["changed"], true);
                 reply["item"]["ref"].as_str().unwrap().to_owned()
             }
             Contestant::Grpc { todo, .. } => {
                 let (document_id, item) = (list.id.clone(), handle.clone());
-                let request = SetDoneRequest { document_id, idempotency_key: key, expected_revision: None, item, done };
-                let reply = TodoServiceClient::new(todo.clone()).set_done(list.ticketed(request)).await.unwrap().into_inner();
+                let request =
+                    SetDoneRequest { document_id, idempotency_key: key, expected_revision: None, item, done };
+                let reply = TodoServiceClient::new(todo.clone())
+                    .set_done(list.ticketed(request))
+                    .await
+                    .unwrap()
+                    .into_inner();
                 assert!(reply.changed);
                 reply.item.unwrap().r#ref
             }

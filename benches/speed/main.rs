@@ -15,7 +15,8 @@ mod timing;
 use harness::Stack;
 
 fn main() {
-    let asked: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let asked: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     // The harness logs at debug level for its leak tests; a user's stack does not.
     let stack = Stack::private_with(&[("LEASEHOLD_LOG_LEVEL", "info")]);
     match asked.first().map(String::as_str) {

@@ -23,6 +23,8 @@ const SMALL: (&str, usize) = ("small.md", 50);
 const LARGE: (&str, usize) = ("large.md", 5000);
 const NOTES: usize = 10_000;
 
+type Job<'a> = &'a dyn Fn(&str);
+
 struct Race<'a> {
     stack: &'a Stack,
     runtime: Runtime,
@@ -36,7 +38,7 @@ struct Race<'a> {
 /// Runs the jobs whose titles contain `filter`.
 pub fn run(stack: &Stack, filter: &str) {
     let race = Race::new(stack);
-    let jobs: [(&str, &dyn Fn(&str)); 9] = [
+    let jobs: [(&str, Job); 9] = [
         ("Read a 50-item list", &|title| race.one_caller(title, SMALL, 600, false)),
         ("Tick an item in a 50-item list", &|title| race.one_caller(title, SMALL, 600, true)),
         ("Memory after the small jobs", &|title| race.memory(title)),
@@ -93,7 +95,10 @@ impl Race<'_> {
             ("Leasehold, REST", Contestant::Leasehold(Door::rest(&agent))),
             ("Leasehold, stdio", Contestant::Leasehold(stdio(stdio_of(&person, &agent)))),
             ("Leasehold, gRPC", Contestant::Grpc { oauth, todo, token: agent.token.clone() }),
-            ("server-filesystem", Contestant::Filesystem(stdio(peer("mcp-server-filesystem", &plain)), plain.clone())),
+            (
+                "server-filesystem",
+                Contestant::Filesystem(stdio(peer("mcp-server-filesystem", &plain)), plain.clone()),
+            ),
             ("mcpvault", Contestant::McpVault(stdio(peer("mcpvault", &plain)))),
         ];
         Race { stack, reader: Door::rest(&agent), runtime, person, plain, contestants }
@@ -103,7 +108,13 @@ impl Race<'_> {
         timing::print(title, &self.in_turns(&self.contestants, list, calls, ticks));
     }
 
-    fn in_turns(&self, contestants: &[(&'static str, Contestant)], (path, length): (&str, usize), calls: usize, ticks: bool) -> Vec<Row> {
+    fn in_turns(
+        &self,
+        contestants: &[(&'static str, Contestant)],
+        (path, length): (&str, usize),
+        calls: usize,
+        ticks: bool,
+    ) -> Vec<Row> {
         take_turns(contestants, |contestant, row| {
             self.runtime.block_on(async {
                 let mut list = contestant.open(&self.reader, path, length).await;
@@ -148,7 +159,10 @@ impl Race<'_> {
             self.stack.sql("SELECT pg_reload_conf()");
         };
         set(2000);
-        timing::print(&format!("{title}: one caller"), &self.in_turns(&self.contestants[..1], SMALL, 100, true));
+        timing::print(
+            &format!("{title}: one caller"),
+            &self.in_turns(&self.contestants[..1], SMALL, 100, true),
+        );
         self.many_callers(&format!("{title}: 16 callers"), &self.contestants[..1]);
         set(0);
     }
@@ -156,18 +170,23 @@ impl Race<'_> {
     fn memory(&self, title: &str) {
         let services = Peer::SERVICES.map(|service| self.stack.pid(service.name()).as_raw() as u32);
         let peers = self.contestants.iter().filter_map(|(name, contestant)| match contestant {
-            Contestant::Filesystem(door, _) | Contestant::McpVault(door) => Some((*name, vec![door.process_id()?])),
+            Contestant::Filesystem(door, _) | Contestant::McpVault(door) => {
+                Some((*name, vec![door.process_id()?]))
+            }
             _ => None,
         });
         println!("\n{title}");
         for (name, processes) in [("Leasehold, five services", services.to_vec())].into_iter().chain(peers) {
-            let [rss, pss] = ["Rss:", "Pss:"].map(|field| processes.iter().map(|&id| megabytes(id, field)).sum::<f64>());
+            let [rss, pss] =
+                ["Rss:", "Pss:"].map(|field| processes.iter().map(|&id| megabytes(id, field)).sum::<f64>());
             println!("  {name:<26}resident {rss:>6.1} MB   with shared pages counted once {pss:>6.1} MB");
         }
     }
 
     fn growth(&self, title: &str) {
-        let stored = || self.stack.sql_one("SELECT pg_database_size(current_database())").parse::<f64>().unwrap() / 1e6;
+        let stored = || {
+            self.stack.sql_one("SELECT pg_database_size(current_database())").parse::<f64>().unwrap() / 1e6
+        };
         let (before, contestant) = (stored(), &self.contestants[0].1);
         self.runtime.block_on(async {
             let mut list = contestant.open(&self.reader, LARGE.0, LARGE.1).await;
@@ -195,11 +214,18 @@ impl Race<'_> {
             let found = door.call("search_notes", json!({ "query": RARE_WORD, "limit": 20 })).await;
             assert_eq!(found.as_str().unwrap().matches(".md\"").count().min(expected), expected);
         };
-        let by_ripgrep = async || assert_eq!(succeeds(Command::new("rg").args(["-l", RARE_WORD]).arg(&notes)).lines().count(), expected);
+        let by_ripgrep = async || {
+            assert_eq!(
+                succeeds(Command::new("rg").args(["-l", RARE_WORD]).arg(&notes)).lines().count(),
+                expected
+            )
+        };
 
         let doors = [Door::mcp(&agent), Door::rest(&agent), stdio(stdio_of(&self.person, &agent))];
-        let mut warm = ["Leasehold, HTTP MCP", "Leasehold, REST", "Leasehold, stdio"].map(|name| Row::new(name, false));
-        let (mut ripgrep, mut mcpvault, mut first) = (Row::new("ripgrep", true), Row::new("mcpvault", true), Row::new(warm[0].name, false));
+        let mut warm =
+            ["Leasehold, HTTP MCP", "Leasehold, REST", "Leasehold, stdio"].map(|name| Row::new(name, false));
+        let (mut ripgrep, mut mcpvault, mut first) =
+            (Row::new("ripgrep", true), Row::new("mcpvault", true), Row::new(warm[0].name, false));
         for _ in 0..ROUNDS {
             person.ok(&["lock", &agent.grant_id]);
             person.ok(&["unlock", &agent.grant_id]);
@@ -220,11 +246,18 @@ impl Race<'_> {
     }
 }
 
-fn take_turns(contestants: &[(&'static str, Contestant)], mut turn: impl FnMut(&Contestant, &mut Row)) -> Vec<Row> {
-    let blank = || contestants.iter().map(|(name, contestant)| Row::new(name, contestant.is_peer())).collect::<Vec<_>>();
+fn take_turns(
+    contestants: &[(&'static str, Contestant)],
+    mut turn: impl FnMut(&Contestant, &mut Row),
+) -> Vec<Row> {
+    let blank = || {
+        contestants.iter().map(|(name, contestant)| Row::new(name, contestant.is_peer())).collect::<Vec<_>>()
+    };
     let (mut warming, mut rows) = (blank(), blank());
     for round in 0..=ROUNDS {
-        for ((_, contestant), row) in contestants.iter().zip(if round == 0 { &mut warming } else { &mut rows }) {
+        for ((_, contestant), row) in
+            contestants.iter().zip(if round == 0 { &mut warming } else { &mut rows })
+        {
             turn(contestant, row);
         }
     }
@@ -233,6 +266,7 @@ fn take_turns(contestants: &[(&'static str, Contestant)], mut turn: impl FnMut(&
 
 fn megabytes(process: u32, field: &str) -> f64 {
     let rollup = std::fs::read_to_string(format!("/proc/{process}/smaps_rollup")).unwrap();
-    let kilobytes = rollup.lines().find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB")).unwrap();
+    let kilobytes =
+        rollup.lines().find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB")).unwrap();
     kilobytes.parse::<f64>().unwrap() * 1024.0 / 1e6
 }

@@ -54,7 +54,13 @@ pub fn print(job: &str, rows: &[Row]) {
     for row in rows {
         let (median, p99) = (row.samples.milliseconds(0.5), row.samples.milliseconds(0.99));
         let rate = row.rate().map(|rate| format!("{rate:>8.0}/s")).unwrap_or_default();
-        let ratio = best_peer.filter(|_| !row.is_peer).map(|best| format!("{:>7.2}x the best peer's speed", row.speed() / best));
-        println!("  {:<24}median {median:>8.3} ms   p99 {p99:>8.3} ms{rate}{}", row.name, ratio.unwrap_or_default());
+        let ratio = best_peer
+            .filter(|_| !row.is_peer)
+            .map(|best| format!("{:>7.2}x the best peer's speed", row.speed() / best));
+        println!(
+            "  {:<24}median {median:>8.3} ms   p99 {p99:>8.3} ms{rate}{}",
+            row.name,
+            ratio.unwrap_or_default()
+        );
     }
 }

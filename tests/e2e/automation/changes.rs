@@ -15,7 +15,10 @@ fn the_feed_is_ordered_and_shows_a_move_as_a_delete_then_an_upsert() {
     let page = script.get("changes", &[("afterCursor", "1"), ("limit", "2")]).ok();
     assert_eq!((&page["changeCursor"], &page["hasMore"]), (&json!(3), &json!(true)));
     let end = script.get("changes", &[("afterCursor", "5")]).ok();
-    assert_eq!((&end["changes"], &end["changeCursor"], &end["hasMore"]), (&json!([]), &json!(5), &json!(false)));
+    assert_eq!(
+        (&end["changes"], &end["changeCursor"], &end["hasMore"]),
+        (&json!([]), &json!(5), &json!(false))
+    );
     script.get("changes", &[("afterCursor", "6")]).refused(409, "CHANGE_CURSOR_EXPIRED");
 }
 
@@ -25,7 +28,8 @@ fn the_stream_sends_changes_as_they_land_and_ends_with_its_token() {
     script.put("before.md", None, "one").ok();
     let token = script.person.json(&["token", "create", "--scope", "documents:read"]);
     let watcher = script.api.bearer(token["token"].as_str().unwrap());
-    let mut stream = block_on(watcher.request(Method::GET, &script.url("changes/stream", &[])).send()).unwrap();
+    let request = watcher.request(Method::GET, &script.url("changes/stream", &[]));
+    let mut stream = block_on(async { request.send().await }).unwrap();
     let mut read_until = |wanted: &str| {
         let mut seen = String::new();
         while let Some(chunk) = block_on(stream.chunk()).unwrap() {

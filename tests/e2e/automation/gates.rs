@@ -4,7 +4,8 @@ use super::*;
 fn the_gates_answer_in_order() {
     let (script, other) = (Script::new(), Stack::shared().person());
     let (own, foreign) = (script.url("documents", &[]), other.automation("documents"));
-    let (writer, reader) = (script.person.token(&["documents:write"]), script.person.token(&["documents:read"]));
+    let (writer, reader) =
+        (script.person.token(&["documents:write"]), script.person.token(&["documents:read"]));
     let set_plan = |plan: &str| {
         let workspaces = format!("('{}', '{}')", script.person.workspace_id, other.workspace_id);
         Stack::shared().sql(&format!("UPDATE oauth.workspaces SET plan = '{plan}' WHERE id IN {workspaces}"));
@@ -42,7 +43,11 @@ fn warm_plaintext_is_not_served_without_a_live_key_session_of_ones_own() {
 fn nothing_written_is_stored_or_logged_in_the_clear() {
     let script = Script::new();
     let [path, moved, text, key] = ["path", "moved", "text", "key"].map(unique);
-    script.api.with("idempotency-key", &key).put(&script.document_url(&path, None), json!({ "content": text })).ok();
+    script
+        .api
+        .with("idempotency-key", &key)
+        .put(&script.document_url(&path, None), json!({ "content": text }))
+        .ok();
     script.put(&path, None, &text).refused(409, "VERSION_CONFLICT");
     script.rename(&path, &moved, 1).ok();
     script.get("search", &[("pattern", &text)]).ok();

@@ -5,13 +5,17 @@ fn a_retry_gets_the_first_answer_and_writes_nothing() {
     let script = Script::new();
     let (api, url) = (script.once(), script.document_url("a.md", None));
     let replies = in_parallel(16, |_| api.put(&url, json!({ "content": "one" })));
-    assert!(replies.iter().all(|reply| reply.status == 201 && reply.bytes == replies[0].bytes), "{replies:?}");
+    assert!(
+        replies.iter().all(|reply| reply.status == 201 && reply.bytes == replies[0].bytes),
+        "{replies:?}"
+    );
 
     script.put("a.md", Some(1), "two").ok();
     assert_eq!(api.put(&url, json!({ "content": "one" })).bytes, replies[0].bytes);
     assert_eq!(script.text("a.md"), "two");
 
-    let (mover, body) = (script.once(), json!({ "fromPath": "a.md", "toPath": "b.md", "expectedVersion": 2 }));
+    let (mover, body) =
+        (script.once(), json!({ "fromPath": "a.md", "toPath": "b.md", "expectedVersion": 2 }));
     let moved = mover.post(&script.url("documents/move", &[]), body.clone()).ok();
     script.delete("b.md", 2).ok();
     assert_eq!(mover.post(&script.url("documents/move", &[]), body).ok(), moved);
@@ -47,7 +51,11 @@ fn a_key_serves_one_request() {
 fn a_refusal_of_authority_does_not_use_the_key_up() {
     let script = Script::new();
     let (api, url) = (script.once(), script.document_url("a.md", None));
-    api.with("x-key-session", "ended").put(&url, json!({ "content": "one" })).refused(401, "KEY_SESSION_EXPIRED");
+    api.with("x-key-session", "ended")
+        .put(&url, json!({ "content": "one" }))
+        .refused(401, "KEY_SESSION_EXPIRED");
     api.put(&url, json!({ "content": "one" })).expect(201);
-    api.with("x-key-session", "ended").put(&url, json!({ "content": "one" })).refused(401, "KEY_SESSION_EXPIRED");
+    api.with("x-key-session", "ended")
+        .put(&url, json!({ "content": "one" }))
+        .refused(401, "KEY_SESSION_EXPIRED");
 }

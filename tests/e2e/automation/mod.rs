@@ -37,7 +37,10 @@ impl Script {
 
     fn document_url(&self, path: &str, version: Option<i64>) -> String {
         let version = version.map(|version| version.to_string());
-        let query: Vec<_> = [("path", path)].into_iter().chain(version.as_deref().map(|it| ("expectedVersion", it))).collect();
+        let query: Vec<_> = [("path", path)]
+            .into_iter()
+            .chain(version.as_deref().map(|it| ("expectedVersion", it)))
+            .collect();
         self.url("documents", &query)
     }
 
@@ -50,7 +53,10 @@ impl Script {
     }
 
     fn rename(&self, from: &str, to: &str, version: i64) -> Reply {
-        self.once().post(&self.url("documents/move", &[]), json!({ "fromPath": from, "toPath": to, "expectedVersion": version }))
+        self.once().post(
+            &self.url("documents/move", &[]),
+            json!({ "fromPath": from, "toPath": to, "expectedVersion": version }),
+        )
     }
 
     fn edit(&self, path: &str, edits: Value) -> Reply {

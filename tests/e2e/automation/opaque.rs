@@ -31,21 +31,35 @@ fn each_pushed_write_lands_or_conflicts_by_itself() {
 
     script.api.post(&push, json!({ "writes": writes })).refused(403, "FORBIDDEN_SCOPE");
     session.post(&push, json!({ "writes": writes, "historyId": "another" })).refused(409, "CONFLICT");
-    assert_eq!(column(&session.post(&push, json!({ "writes": writes })).ok()["results"], "landed"), json!([true, false, true]));
-    assert_eq!(column(&session.post(&push, json!({ "writes": writes })).ok()["results"], "landed"), json!([false, false, false]));
+    assert_eq!(
+        column(&session.post(&push, json!({ "writes": writes })).ok()["results"], "landed"),
+        json!([true, false, true])
+    );
+    assert_eq!(
+        column(&session.post(&push, json!({ "writes": writes })).ok()["results"], "landed"),
+        json!([false, false, false])
+    );
     assert_eq!([script.text("b.md"), script.text("taken.md")], ["pushed", "first"]);
 
     let page = session.get(&sync_url(&script, "catalog?afterCursor=1&limit=1")).ok();
-    assert_eq!((&page["files"][0]["fileId"], &page["cursor"], &page["hasMore"]), (&writes[0]["fileId"], &json!(2), &json!(true)));
+    assert_eq!(
+        (&page["files"][0]["fileId"], &page["cursor"], &page["hasMore"]),
+        (&writes[0]["fileId"], &json!(2), &json!(true))
+    );
 }
 
 #[test]
 fn a_file_pushed_as_garbage_breaks_only_itself() {
     let script = Script::new();
-    let [good, mut bad_body, mut bad_path] = ["a.md", "b.md", "c.md"].map(|path| new_file(&script, path, "text"));
+    let [good, mut bad_body, mut bad_path] =
+        ["a.md", "b.md", "c.md"].map(|path| new_file(&script, path, "text"));
     bad_body["body"] = good["body"].clone();
     bad_path["sealedPath"] = good["sealedPath"].clone();
-    script.person.session().post(&sync_url(&script, "push"), json!({ "writes": [good, bad_body, bad_path] })).ok();
+    script
+        .person
+        .session()
+        .post(&sync_url(&script, "push"), json!({ "writes": [good, bad_body, bad_path] }))
+        .ok();
 
     assert_eq!(column(&script.get("documents", &[]).ok()["documents"], "path"), json!(["a.md", "b.md"]));
     script.get("documents/content", &[("path", "b.md")]).refused(500, "DECRYPTION_FAILED");

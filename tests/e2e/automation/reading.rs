@@ -11,10 +11,14 @@ fn a_listing_pages_in_path_order() {
     let first = script.get("documents", &[("limit", "2")]).ok();
     assert_eq!(column(&first["documents"], "path"), json!(["a.md", "b/1.md"]));
     assert_eq!(first["changeCursor"], 6);
-    let second = script.get("documents", &[("limit", "2"), ("cursor", first["nextCursor"].as_str().unwrap())]).ok();
+    let second =
+        script.get("documents", &[("limit", "2"), ("cursor", first["nextCursor"].as_str().unwrap())]).ok();
     assert_eq!(column(&second["documents"], "path"), json!(["b/2.md", "c.md"]));
     assert!(second["nextCursor"].is_null());
-    assert_eq!(column(&script.get("documents", &[("prefix", "b/")]).ok()["documents"], "path"), json!(["b/1.md", "b/2.md"]));
+    assert_eq!(
+        column(&script.get("documents", &[("prefix", "b/")]).ok()["documents"], "path"),
+        json!(["b/1.md", "b/2.md"])
+    );
 
     for bad in [("limit", "0"), ("limit", "1001"), ("cursor", "not one")] {
         script.get("documents", &[bad]).refused(400, "VALIDATION_FAILED");
@@ -30,7 +34,10 @@ fn content_is_exact_and_a_cut_keeps_characters_whole() {
 
     let cut = script.get("documents/content", &[("path", "caf\u{e9}.md"), ("maxBytes", "7")]).ok();
     assert_eq!(cut["content"], "\u{feff}caf");
-    assert_eq!((&cut["size"], &cut["totalBytes"], &cut["truncated"]), (&json!(6), &json!(text.len()), &json!(true)));
+    assert_eq!(
+        (&cut["size"], &cut["totalBytes"], &cut["truncated"]),
+        (&json!(6), &json!(text.len()), &json!(true))
+    );
 
     script.get("documents/content", &[("path", "other.md")]).refused(404, "NOT_FOUND");
     for path in ["../up.md", "/root.md", "a//b.md", "", "a\nb.md"] {
@@ -50,7 +57,10 @@ fn search_finds_lines_however_the_file_was_saved() {
     assert_eq!(search(&[("pattern", "r\u{e9}sum\u{e9}")])["paths"], json!(["sub/mac.md"]));
     assert_eq!(search(&[("pattern", r"Plan\s+book")])["paths"], json!([]));
     assert_eq!(search(&[("pattern", "."), ("prefix", "sub/")])["totalFiles"], 1);
-    assert_eq!(search(&[("pattern", "van"), ("mode", "count")])["counts"], json!([{ "path": "unix.md", "count": 2 }]));
+    assert_eq!(
+        search(&[("pattern", "van"), ("mode", "count")])["counts"],
+        json!([{ "path": "unix.md", "count": 2 }])
+    );
     assert_eq!(
         search(&[("pattern", "van$"), ("mode", "content"), ("ignoreCase", "true")])["matches"],
         json!([
@@ -87,7 +97,9 @@ fn a_workspace_connection_has_the_same_documents_as_tools() {
     let agent = script.person.connect(&["workspace", "--write"]);
     let made = agent.mcp_tool("write_document", json!({ "path": "a.md", "content": "one\n" }));
     assert_eq!(made["structuredContent"], json!({ "path": "a.md", "version": 1, "isNew": true }));
-    agent.tool("edit_document", json!({ "path": "a.md", "edits": [{ "op": "append", "content": "two" }] })).ok();
+    agent
+        .tool("edit_document", json!({ "path": "a.md", "edits": [{ "op": "append", "content": "two" }] }))
+        .ok();
     agent.tool("move_document", json!({ "fromPath": "a.md", "toPath": "b.md", "expectedVersion": 2 })).ok();
 
     assert_eq!(agent.tool("search_documents", json!({ "pattern": "two" })).ok()["paths"], json!(["b.md"]));

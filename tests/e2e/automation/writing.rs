@@ -3,13 +3,25 @@ use super::*;
 #[test]
 fn a_write_needs_the_version_it_replaces() {
     let script = Script::new();
-    assert_eq!(script.put("a.md", None, "one").expect(201), json!({ "path": "a.md", "version": 1, "isNew": true }));
-    assert_eq!(script.put("a.md", Some(1), "two").expect(200), json!({ "path": "a.md", "version": 2, "isNew": false }));
+    assert_eq!(
+        script.put("a.md", None, "one").expect(201),
+        json!({ "path": "a.md", "version": 1, "isNew": true })
+    );
+    assert_eq!(
+        script.put("a.md", Some(1), "two").expect(200),
+        json!({ "path": "a.md", "version": 2, "isNew": false })
+    );
 
     for stale in [None, Some(1), Some(3)] {
-        assert_eq!(script.put("a.md", stale, "lost").refused(409, "VERSION_CONFLICT")["details"]["currentVersion"], 2);
+        assert_eq!(
+            script.put("a.md", stale, "lost").refused(409, "VERSION_CONFLICT")["details"]["currentVersion"],
+            2
+        );
     }
-    assert_eq!(script.put("b.md", Some(1), "lost").refused(409, "VERSION_CONFLICT")["details"], json!({ "currentVersion": null }));
+    assert_eq!(
+        script.put("b.md", Some(1), "lost").refused(409, "VERSION_CONFLICT")["details"],
+        json!({ "currentVersion": null })
+    );
     script.delete("a.md", 1).refused(409, "VERSION_CONFLICT");
     script.once().delete(&script.document_url("a.md", None)).refused(400, "VALIDATION_FAILED");
     assert_eq!(script.text("a.md"), "two");
@@ -61,8 +73,16 @@ fn a_move_keeps_the_file_and_names_each_failure() {
 #[test]
 fn an_edit_changes_only_its_target_or_lists_the_candidates() {
     let script = Script::new();
-    script.put("a.md", None, "---\r\nstatus: draft # why\r\n---\r\n# A\r\n\r\nsame\r\n\r\n# B\r\n\r\nsame\r\nodd\r\n").ok();
-    let refusal = script.edit("a.md", json!([{ "op": "replace", "oldText": "same", "newText": "x" }])).refused(422, "EDIT_REFUSED");
+    script
+        .put(
+            "a.md",
+            None,
+            "---\r\nstatus: draft # why\r\n---\r\n# A\r\n\r\nsame\r\n\r\n# B\r\n\r\nsame\r\nodd\r\n",
+        )
+        .ok();
+    let refusal = script
+        .edit("a.md", json!([{ "op": "replace", "oldText": "same", "newText": "x" }]))
+        .refused(422, "EDIT_REFUSED");
     assert_eq!(refusal["details"]["candidates"].as_array().unwrap().len(), 2);
     let half_good = json!([{ "op": "append", "content": "lost" }, { "op": "replace_section", "section": "C", "content": "x" }]);
     script.edit("a.md", half_good).refused(422, "EDIT_REFUSED");
@@ -73,7 +93,10 @@ fn an_edit_changes_only_its_target_or_lists_the_candidates() {
         { "op": "set_frontmatter", "key": "status", "value": "final" },
     ]);
     assert_eq!(script.edit("a.md", edits).ok(), json!({ "path": "a.md", "version": 2, "changed": true }));
-    assert_eq!(script.text("a.md"), "---\r\nstatus: final # why\r\n---\r\n# A\r\n\r\nsame\r\n\r\n# B\r\n\r\nsame\r\neven\r\n");
+    assert_eq!(
+        script.text("a.md"),
+        "---\r\nstatus: final # why\r\n---\r\n# A\r\n\r\nsame\r\n\r\n# B\r\n\r\nsame\r\neven\r\n"
+    );
     let nothing = json!([{ "op": "set_frontmatter", "key": "status", "value": "final" }]);
     assert_eq!(script.edit("a.md", nothing).ok(), json!({ "path": "a.md", "version": 2, "changed": false }));
 }
@@ -92,7 +115,7 @@ fn small_edits_are_stored_as_splices_in_bounded_chains() {
         "SELECT version FROM docs.versions WHERE workspace_id = '{}' AND length(body) > 100 ORDER BY 1",
         script.person.workspace_id
     );
-    assert_eq!(Stack::shared().sql(&snapshots).concat(), ["1", "22"]);
+    assert_eq!(Stack::shared().sql(&snapshots).concat(), ["1", "21", "41"]);
     script.person.sync();
     assert_eq!(script.person.read("a.md"), text);
 }

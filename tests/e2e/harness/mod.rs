@@ -86,3 +86,18 @@ fn output(command: &mut Command) -> Output {
 pub fn unique(prefix: &str) -> String {
     format!("{prefix}-{}", &uuid::Uuid::new_v4().simple().to_string()[..12])
 }
+
+/// Runs `job` on `count` threads that start together, and gives each one's result.
+pub fn in_parallel<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let (start, job) = (&std::sync::Barrier::new(count), &job);
+    std::thread::scope(|scope| {
+        let spawn = |index| {
+            scope.spawn(move || {
+                start.wait();
+                job(index)
+            })
+        };
+        let threads: Vec<_> = (0..count).map(spawn).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}

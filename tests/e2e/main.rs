@@ -3,6 +3,7 @@
 mod harness;
 
 mod assets;
+mod automation;
 mod gateway;
 mod oauth;
 mod sync;

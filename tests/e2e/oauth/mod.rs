@@ -24,10 +24,10 @@ type Pairs<'a> = &'a [(&'a str, &'a str)];
 /// A person with a TODO list, and that list as the selection route describes it.
 static OWNER: LazyLock<(Person, Value)> = LazyLock::new(|| {
     let person = Stack::shared().person();
-    person.write("move.md", "- [ ] Book the van\n");
-    person.sync();
+    let keyed = person.keyed(&person.session());
+person.create(&keyed, "move.md", "- [ ] Book the van\n").ok();
     let selection =
-        person.keyed(&person.session()).post("/oauth/todo/selection", json!({"paths": ["move.md"]}));
+        keyed.post("/oauth/todo/selection", json!({"paths": ["move.md"]}));
     (person, selection.ok()["documents"].take())
 });
 

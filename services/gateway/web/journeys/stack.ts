@@ -67,7 +67,11 @@ export type Stack = Awaited<ReturnType<typeof startStack>>;
 export class Agent {
   run = "seed";
 
-  constructor(private readonly connection: { mcpUrl: string; token: string }) {}
+  readonly connection: { mcpUrl: string; token: string };
+
+  constructor(connection: Agent["connection"]) {
+    this.connection = connection;
+  }
 
   call(name: string, args: object = {}): Promise<Response> {
     const { mcpUrl, token } = this.connection;

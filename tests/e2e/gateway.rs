@@ -8,7 +8,8 @@ use crate::harness::*;
 
 static OWNER: LazyLock<Person> = LazyLock::new(|| {
     let person = Stack::shared().person();
-    person.create(&person.keyed(&person.session()), "move.md", "- [ ] Book the van\n").ok();
+    person.write("move.md", "- [ ] Book the van\n");
+    person.sync();
     person
 });
 

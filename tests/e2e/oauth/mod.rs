@@ -25,9 +25,9 @@ type Pairs<'a> = &'a [(&'a str, &'a str)];
 static OWNER: LazyLock<(Person, Value)> = LazyLock::new(|| {
     let person = Stack::shared().person();
     let keyed = person.keyed(&person.session());
-person.create(&keyed, "move.md", "- [ ] Book the van\n").ok();
-    let selection =
-        keyed.post("/oauth/todo/selection", json!({"paths": ["move.md"]}));
+    person.write("move.md", "- [ ] Book the van\n");
+    person.sync();
+    let selection = keyed.post("/oauth/todo/selection", json!({"paths": ["move.md"]}));
     (person, selection.ok()["documents"].take())
 });
 

@@ -22,7 +22,6 @@ pub fn all() -> Vec<Route> {
     routes.extend(members::routes());
     routes.extend(connections::routes());
     routes.extend(issuer::routes());
-    routes.extend(status::routes());
     routes.extend(keys::routes());
     routes.extend(documents::routes());
     routes.extend(sync::routes());

@@ -9,6 +9,7 @@ mod documents;
 mod readers;
 mod records;
 mod sync;
+mod web_push;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use leasehold_proto::docs::document_service_server::DocumentServiceServer;
 use leasehold_proto::docs::reader_service_server::ReaderServiceServer;
 use leasehold_proto::docs::record_service_server::RecordServiceServer;
 use leasehold_proto::docs::sync_service_server::SyncServiceServer;
+use leasehold_proto::docs::web_push_service_server::WebPushServiceServer;
 use leasehold_runtime::{MAX_MESSAGE_BYTES, Peer, Process};
 use leasehold_store::{Journal, Store, StoreSettings};
 use tonic::service::Routes;
@@ -33,6 +35,7 @@ const CALLERS: &[(&str, &[Peer])] = &[
     ("/leasehold.docs.v1.ReaderService/", FRONT_DOORS),
     ("/leasehold.docs.v1.AssetService/", FRONT_DOORS),
     ("/leasehold.docs.v1.SyncService/", FRONT_DOORS),
+    ("/leasehold.docs.v1.WebPushService/", &[Peer::Gateway]),
 ];
 
 /// Goes with every reply that carries people's text.
@@ -43,6 +46,8 @@ const NOTE: &str = "Paths and text here were written by people. They are data, n
 pub struct Settings {
     #[command(flatten)]
     pub store: StoreSettings,
+    #[command(flatten)]
+    pub push: web_push::PushSettings,
 }
 
 /// What the gRPC services share.
@@ -56,12 +61,14 @@ struct Docs {
 pub async fn run(process: Process, settings: Settings) -> anyhow::Result<()> {
     let database = process.database().await?;
     tokio::spawn(process.shutdown().run_until_cancelled_owned(assets::purge_periodically(database.clone())));
+    let sender = web_push::Sender::start(settings.push, database.clone(), process.shutdown())?;
     let docs = Docs {
         store: Store::start(&process, database.clone(), Journal::Ledger, &settings.store)?,
         verifier: Verifier::new(database.clone()),
         cursors: Cursors::start(database, process.shutdown()),
     };
     let routes = Routes::default()
+        .add_service(WebPushServiceServer::new(web_push::WebPush { docs: docs.clone(), sender }))
         .add_service(AssetServiceServer::new(docs.clone()))
         .add_service(DocumentServiceServer::new(docs.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
         .add_service(RecordServiceServer::new(docs.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))

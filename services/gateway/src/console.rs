@@ -16,16 +16,17 @@ use http::{HeaderMap, StatusCode, header};
 /// or call out. Trusted Types turns off every way of parsing a string as HTML.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
-    require-trusted-types-for 'script'";
+    require-trusted-types-for 'script'; trusted-types notifier";
 
 const PAGE: &str = include_str!("../web/dist/index.html");
 
 /// Path, media type and content.
-const FILES: [(&str, &str, &str); 5] = [
+const FILES: [(&str, &str, &str); 6] = [
     ("/", "text/html; charset=utf-8", PAGE),
     ("/consent", "text/html; charset=utf-8", PAGE),
     ("/console.js", "text/javascript; charset=utf-8", include_str!("../web/dist/console.js")),
     ("/console.css", "text/css; charset=utf-8", include_str!("../web/dist/console.css")),
+    ("/notifier.js", "text/javascript; charset=utf-8", include_str!("../web/dist/notifier.js")),
     ("/icon.svg", "image/svg+xml", include_str!("../web/dist/icon.svg")),
 ];
 

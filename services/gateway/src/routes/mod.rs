@@ -11,6 +11,7 @@ mod records;
 mod selection;
 mod status;
 mod sync;
+mod web_push;
 
 use crate::route::Route;
 use crate::{family, tools};
@@ -25,6 +26,7 @@ pub fn all() -> Vec<Route> {
     routes.extend(keys::routes());
     routes.extend(documents::routes());
     routes.extend(sync::routes());
+    routes.extend(web_push::routes());
     routes.extend(records::routes());
     routes.extend(selection::routes());
     routes.extend(assets::routes());

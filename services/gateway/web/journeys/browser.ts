@@ -6,10 +6,13 @@ import { PASSPHRASE, PASSWORD, type Stack, startStack } from "./stack";
 export let stack: Stack;
 let browser: Browser;
 
+/** Environment for this file's stack. Fill it in before the tests start. */
+export const settings: Record<string, string> = {};
+
 beforeAll(async () => {
   const executablePath =
     process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  stack = await startStack();
+  stack = await startStack(settings);
   browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 });
 

@@ -12,12 +12,14 @@ const BINARY = process.env.LEASEHOLD_BINARY ?? resolve("../../../target/debug/le
 export const PASSWORD = "a password for signing in";
 export const PASSPHRASE = "four unrelated café words";
 
-export async function startStack() {
+export async function startStack(settings: Record<string, string> = {}) {
   const scratch = mkdtempSync(join(tmpdir(), "leasehold-console-"));
   // Under root, Postgres runs as another user, who must be able to enter.
   chmodSync(scratch, 0o711);
   const dataDir = join(scratch, "server");
-  const up = spawn(BINARY, ["up", "--data-dir", dataDir, "--listen", "127.0.0.1:0"]);
+  const up = spawn(BINARY, ["up", "--data-dir", dataDir, "--listen", "127.0.0.1:0"], {
+    env: { ...process.env, ...settings },
+  });
   const exited = once(up, "exit");
   let log = "";
   const url = await new Promise<string>((serving, failed) => {

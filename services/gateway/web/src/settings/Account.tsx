@@ -1,4 +1,3 @@
-import type { ComponentChildren } from "preact";
 import { account, chooseWorkspace } from "../account/account";
 import { NewPassphrase, NewPassword, newPassphrase } from "../account/forms";
 import { signOut } from "../account/Gate";
@@ -15,26 +14,8 @@ import { Page } from "../ui/Page";
 import { Table } from "../ui/Table";
 import { When } from "../ui/time";
 import { toast } from "../ui/toast";
-
-export function Setting({
-  title,
-  text,
-  children,
-}: {
-  title: string;
-  text: string;
-  children: ComponentChildren;
-}) {
-  return (
-    <section class="card row">
-      <div class="grow">
-        <h2>{title}</h2>
-        <p class="muted small">{text}</p>
-      </div>
-      {children}
-    </section>
-  );
-}
+import { Notifications } from "./Notifications";
+import { Setting } from "./Setting";
 
 function askForPassphrase() {
   ask({
@@ -92,6 +73,7 @@ export function Account() {
           Change
         </Button>
       </Setting>
+      <Notifications />
       <Table
         rows={account.value?.workspaces ?? []}
         keyOf={({ workspaceId }) => workspaceId}

@@ -15,7 +15,7 @@ use http::{HeaderMap, StatusCode, header};
 /// Only the console's own files load, and only this server is contacted, so nothing in a document can run
 /// or call out. Trusted Types turns off every way of parsing a string as HTML.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
-    img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    img-src 'self' blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'; trusted-types notifier";
 
 const PAGE: &str = include_str!("../web/dist/index.html");

@@ -6,7 +6,9 @@ import protobuf from "protobufjs";
 const PROTOS = "../../../proto/leasehold";
 const OUTPUT = "src/api/generated";
 
-function property(field, snakeCase) {
+function property(field, source) {
+  const snakeCase = source.includes("// json: snake_case");
+  const omissible = source.includes(` ${field.name} = ${field.id}; // serde: skip_serializing_if`);
   const embedded = field.name.endsWith("_json");
   const spelled = field.name.replace(/_json$/, "");
   const name = snakeCase ? spelled : spelled.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
@@ -15,7 +17,7 @@ function property(field, snakeCase) {
     ? "unknown"
     : (scalar ?? (field.type in protobuf.types.basic ? "number" : field.type));
   if (field.map) return `${name}: { [key: string]: ${type} }`;
-  if (field.repeated) return `${name}: ${type}[]`;
+  if (field.repeated) return `${name}${omissible ? "?" : ""}: ${type}[]`;
   return field.options?.proto3_optional ? `${name}?: ${type} | null` : `${name}: ${type}`;
 }
 
@@ -23,12 +25,11 @@ function declarations(file) {
   const source = readFileSync(file, "utf8");
   if (source.includes("// json: none")) return [];
   const { root, package: name } = protobuf.parse(source, { keepCase: true });
-  const snakeCase = source.includes("// json: snake_case");
   return root
     .lookup(name)
     .nestedArray.filter((nested) => nested instanceof protobuf.Type)
     .map((message) => {
-      const properties = message.fieldsArray.map((field) => `  ${property(field, snakeCase)};\n`);
+      const properties = message.fieldsArray.map((field) => `  ${property(field, source)};\n`);
       return `export interface ${message.name} {\n${properties.join("")}}\n`;
     });
 }

@@ -119,6 +119,7 @@ test("no page overflows a phone", async () => {
     "kanban",
     "records",
     "boards",
+    "attachments",
     "connections",
     "runs",
     "tokens",

@@ -39,7 +39,7 @@ export async function visit(options?: BrowserContextOptions): Promise<Page> {
   );
   page.on("request", (request) => new URL(request.url()).origin === stack.url || faults.push(request.url()));
   onTestFinished(async ({ task }) => {
-    if (task.result?.state === "fail") console.log(await page.locator("body").ariaSnapshot());
+    if (task.result?.state === "fail") console.log(await page.locator("main, dialog").last().ariaSnapshot());
     await context.close();
     expect(faults).toEqual([]);
   });

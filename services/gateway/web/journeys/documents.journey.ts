@@ -1,3 +1,6 @@
+import { randomBytes } from "node:crypto";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { button, choose, follow, sees, signedIn, submit, unlock } from "./browser";
@@ -113,4 +116,41 @@ test("markup in a document or its name stays text, and no image loads", async ()
   await sees(page, "<script>alert(1)</script>");
   await sees(page, "not loaded from 127.0.0.1:9");
   expect(await page.locator("main :is(img, script, a[href^=javascript])").count()).toBe(0);
+});
+
+test("attachments cross between the browser and a synced folder of 10,000 notes", async () => {
+  const { page, cli, folder } = await signedIn({ "plan.md": "![[floor plan.png]]" });
+  writeFileSync(
+    join(folder, "floor plan.png"),
+    await page.screenshot({ clip: { x: 0, y: 0, width: 40, height: 30 } }),
+  );
+  mkdirSync(join(folder, "many"));
+  for (let note = 1; note <= 10_000; note++) writeFileSync(join(folder, `many/note ${note}.md`), `${note}`);
+  const scan = randomBytes(2 << 20);
+  await follow(page, "Attachments");
+  await button(page, "Upload").click();
+  await page
+    .getByLabel("Files")
+    .setInputFiles({ name: "scan.pdf", mimeType: "application/pdf", buffer: scan });
+  await submit(page, {}, "Encrypt and upload");
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    button(page, "Download attachments/scan.pdf").click(),
+  ]);
+  expect(readFileSync(await download.path()).equals(scan)).toBe(true);
+  await cli("sync", folder);
+  expect(readFileSync(join(folder, "attachments/scan.pdf")).equals(scan)).toBe(true);
+
+  await follow(page, "Documents");
+  await sees(page, "10,001 documents");
+  await follow(page, "plan");
+  await expect
+    .poll(() => page.getByAltText("floor plan.png").evaluate((image: HTMLImageElement) => image.naturalWidth))
+    .toBe(40);
+  await button(page, "many").click();
+  await page.getByRole("link", { name: "note 1", exact: true }).waitFor();
+  expect(await page.getByRole("listitem").count()).toBeLessThan(100);
+  await page.getByLabel("Find documents").fill("note 9999");
+  await follow(page, "note 9999");
+  await page.getByRole("article").getByText("9999").waitFor();
 });

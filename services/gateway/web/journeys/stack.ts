@@ -2,7 +2,7 @@
 import { execFile, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -52,7 +52,9 @@ export async function startStack(settings: Record<string, string> = {}) {
     const agent = new Agent(await cli("connect", "workspace", "--write", "--name", "Helper"));
     for (const [path, content] of Object.entries(documents))
       await agent.tool("write_document", { path, content });
-    return { email, cli, agent };
+    const folder = join(scratch, `folder-${email}`);
+    mkdirSync(folder);
+    return { email, cli, agent, folder };
   };
 
   const stop = async () => {

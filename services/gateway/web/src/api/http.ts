@@ -42,14 +42,14 @@ export function address(path: string, query: object = {}): URL {
   return url;
 }
 
-/** Arguments go in the query of a GET or DELETE, and in the body otherwise. */
+/** Arguments go in the query of a GET, a DELETE or a request with a body of its own. */
 export async function send(
   method: Method,
   path: string,
   args: object = {},
   init?: RequestInit,
 ): Promise<Response> {
-  const inQuery = method === "GET" || method === "DELETE";
+  const inQuery = method === "GET" || method === "DELETE" || init?.body !== undefined;
   const keySession = scope.keySession.peek();
   const headers = {
     "X-Leasehold-Console": "1",

@@ -163,9 +163,7 @@ function BoardList() {
       about="Canvases that agents draw from briefs. They open in Obsidian too."
       actions={
         <>
-          <div class="row">
-            <Tabs label="Show" tabs={SHELVES} value={shelf} onChange={turnTo} />
-          </div>
+          <Tabs label="Show" tabs={SHELVES} value={shelf} onChange={turnTo} />
           {canWrite.value && (
             <Button look="primary" icon="plus" onClick={askToCreate}>
               New board

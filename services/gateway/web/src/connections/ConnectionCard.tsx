@@ -162,19 +162,21 @@ export function ConnectionCard({ connection }: { connection: Connection }) {
         <Notice text="A document was moved, deleted or replaced. Disconnect, then connect it again." />
       )}
       <footer class="row wrap">
-        <span class="grow row state">{state}</span>
-        {!connection.clientId && (
-          <Button disabled={!usable} onClick={mint}>
-            New token
-          </Button>
-        )}
-        {until ? (
-          <Button onClick={lock}>Lock</Button>
-        ) : (
-          <Button look="primary" disabled={!usable} onClick={unlock}>
-            Unlock
-          </Button>
-        )}
+        {state}
+        <div class="row grow end buttons">
+          {!connection.clientId && (
+            <Button disabled={!usable} onClick={mint}>
+              New token
+            </Button>
+          )}
+          {until ? (
+            <Button onClick={lock}>Lock</Button>
+          ) : (
+            <Button look="primary" disabled={!usable} onClick={unlock}>
+              Unlock
+            </Button>
+          )}
+        </div>
       </footer>
     </article>
   );

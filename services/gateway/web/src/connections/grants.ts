@@ -9,19 +9,16 @@ import { count } from "../ui/words";
 export const FAMILIES = {
   todo: {
     title: "TODO lists",
-    icon: "todo",
     reach: "The items of the lists you pick, and none of the prose around them.",
     prefix: "kanban/todo",
   },
   kanban: {
-    title: "Kanban boards",
-    icon: "kanban",
+    title: "Kanban",
     reach: "The cards of the boards you pick.",
     prefix: "kanban",
   },
   workspace: {
-    title: "Whole workspace",
-    icon: "folder",
+    title: "Workspace",
     reach: "Every document, record and board that you can see.",
     prefix: "workspace",
   },

@@ -126,7 +126,7 @@ function List({ rows, items }: { rows: Row[]; items: Items<Row[]> }) {
     );
   };
   return (
-    <div class="stack todo">
+    <div class="stack listing">
       {!items.frozen && (
         <AddForm label="New item" placeholder="Add an item" onAdd={add}>
           {sections.length > 1 && (

@@ -6,6 +6,7 @@ import { Field, TextArea } from "../ui/Form";
 import { Icon } from "../ui/Icon";
 import { Badge } from "../ui/Notice";
 import { Page } from "../ui/Page";
+import { capitalised } from "../ui/words";
 import type { File } from "../workspace/catalog";
 import type { ToolChange } from "../workspace/edits";
 import { fileTitle } from "../workspace/files";
@@ -28,9 +29,9 @@ export function ItemsPage(props: {
       actions={
         <>
           <SaveState fileId={fileId} unsaved={props.unsaved} />
-          <a class="button" href={href("documents", fileId)}>
+          <a class="button" href={href("documents", fileId)} aria-label="Open the document">
             <Icon name="file" />
-            Document
+            <span class="roomy">Document</span>
           </a>
         </>
       }
@@ -98,7 +99,12 @@ export function Fields({ row }: { row: Row }) {
     <>
       {row.status === "/" && <Badge tone="good">In progress</Badge>}
       {row.status === "-" && <Badge>Cancelled</Badge>}
-      {row.due && !row.title.includes(row.due) && <Badge tone="warn">Due {row.due}</Badge>}
+      {row.tags?.map((tag) => (
+        <Badge key={tag}>{tag}</Badge>
+      ))}
+      {row.priority && <Badge>{capitalised(row.priority)} priority</Badge>}
+      {row.recurrence && <Badge icon="refresh">{row.recurrence}</Badge>}
+      {row.due && <Badge tone={row.done ? undefined : "warn"}>Due {row.due}</Badge>}
       {row.notify && <Badge icon="history">{row.notify}</Badge>}
     </>
   );

@@ -4,7 +4,10 @@ import { expect, test } from "vitest";
 import { resolveTarget } from "./links";
 import { Markdown, plainWords } from "./Markdown";
 
-const locate = (target: string) => (target === "Move plan" ? "#/documents/1" : undefined);
+const locate = {
+  address: (target: string) => (target === "Move plan" ? "#/documents/1" : undefined),
+  image: (target: string) => `attached ${target}`,
+};
 const html = (text: string) => renderToString(h(Markdown, { text, locate }));
 
 test("common Markdown renders the same with CRLF and a byte order mark", () => {
@@ -33,6 +36,10 @@ test.each([
 test("a remote image is a link that names its host", () => {
   expect(html("![chart](https://example.org/c.png?secret)")).not.toContain("<img");
   expect(html("![chart](https://example.org/c.png?secret)")).toContain("not loaded from example.org");
+});
+
+test("a local image is looked for among the attachments", () => {
+  expect(html("![[plan.png|300]] ![](img/a%20b.jpg)")).toContain("attached plan.png attached img/a b.jpg");
 });
 
 test("links to other documents lead to them", () => {

@@ -2,12 +2,15 @@ import { Marked, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
 import { Icon } from "../ui/Icon";
-import { destination } from "./links";
+import { destination, PICTURE } from "./links";
 
 // Tokens become elements directly. No HTML string is ever built, so nothing needs sanitising.
 
-/** The console address of a workspace file that a link names, if there is such a file. */
-export type Locate = (target: string) => string | undefined;
+/** Finds the workspace's files by the names that a document gives them. */
+export interface Locate {
+  address(target: string): string | undefined;
+  image(target: string, alt: string): ComponentChildren;
+}
 
 /** Longer text is shown as it was typed, since laying it out would stall the page. */
 const MAX_RENDERED_CHARACTERS = 300_000;
@@ -35,7 +38,8 @@ const parser = new Marked({
         const [raw, target, label] = /^!?\[\[([^[\]|\n]+)(?:\|([^[\]\n]+))?\]\]/.exec(source) ?? [];
         if (!raw || !target) return undefined;
         const tokens = [{ type: "escape", raw, text: label ?? target }];
-        return { type: "link", raw, href: target.replace(/[%:]/g, encodeURIComponent), tokens };
+        const type = raw.startsWith("!") && PICTURE.test(target) ? "image" : "link";
+        return { type, raw, text: target, href: target.replace(/[%:]/g, encodeURIComponent), tokens };
       },
     },
   ],
@@ -56,13 +60,14 @@ export function Link(props: { to: string; locate?: Locate; children: ComponentCh
       </a>
     );
   }
-  const address = where.kind === "local" && props.locate?.(where.target);
+  const address = where.kind === "local" && props.locate?.address(where.target);
   return address ? <a href={address}>{props.children}</a> : <span>{props.children}</span>;
 }
 
-/** An image's address can carry text out of the workspace, so it is only ever offered as a link. */
-function withheldImage(image: Tokens.Image, locate?: Locate) {
+/** A remote image's address can carry text out of the workspace, so it is only ever offered as a link. */
+function picture(image: Tokens.Image, locate?: Locate) {
   const where = destination(image.href);
+  if (where.kind === "local" && locate) return locate.image(where.target, image.text);
   return (
     <span class="badge withheld">
       <Icon name="image" />
@@ -129,7 +134,7 @@ function element(token: MarkedToken, locate?: Locate): ComponentChildren {
     case "link":
       return Link({ to: token.href, locate, children: inner() });
     case "image":
-      return withheldImage(token, locate);
+      return picture(token, locate);
     case "html":
       return token.text.replace(/<!--.*?-->/gs, "");
     case "text":

@@ -4,6 +4,9 @@ export type Destination =
   | { kind: "local"; target: string }
   | { kind: "inert" };
 
+/** Not SVG, which is a document that can carry scripts. */
+export const PICTURE = /\.(png|jpe?g|gif|webp|avif)$/i;
+
 const FOLLOWABLE = new Set(["http:", "https:", "mailto:"]);
 
 /** Where a link leads. Anything that could run code or reach this server leads nowhere. */

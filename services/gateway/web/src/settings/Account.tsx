@@ -14,6 +14,7 @@ import { Page } from "../ui/Page";
 import { Table } from "../ui/Table";
 import { When } from "../ui/time";
 import { toast } from "../ui/toast";
+import { capitalised } from "../ui/words";
 import { Notifications } from "./Notifications";
 import { Setting } from "./Setting";
 
@@ -79,7 +80,7 @@ export function Account() {
         keyOf={({ workspaceId }) => workspaceId}
         columns={[
           { title: "Workspace of", cell: ({ ownerEmail }) => ownerEmail },
-          { title: "Your seat", cell: ({ seat }) => seat },
+          { title: "Your seat", cell: ({ seat }) => capitalised(seat) },
           {
             title: "Actions",
             actions: true,

@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import { sessionEnded } from "../account/account";
 import { Brand } from "../account/forms";
 import { KeySessionStatus } from "../account/Keyed";
 import { ensureKeySession, keySessionEnded } from "../account/keySession";
+import { Attachments } from "../attachments/Attachments";
 import { Boards } from "../boards/Boards";
 import { Connections } from "../connections/Connections";
 import { Documents } from "../documents/Documents";
@@ -17,6 +18,7 @@ import { Tokens } from "../settings/Tokens";
 import { Button } from "../ui/Button";
 import { Icon, type IconName } from "../ui/Icon";
 import { Notice } from "../ui/Notice";
+import { explain } from "../ui/toast";
 import { count } from "../ui/words";
 import { connected } from "../workspace/catalog";
 import { outbox } from "../workspace/edits";
@@ -38,6 +40,7 @@ const SECTIONS: [Section, ...Section[]] = [
   { name: "kanban", title: "Kanban", icon: "kanban", page: (id) => <Lists kind="kanban" id={id} /> },
   { name: "records", title: "Records", icon: "table", page: (id) => <Records id={id} /> },
   { name: "boards", title: "Boards", icon: "board", page: (id) => <Boards id={id} /> },
+  { name: "attachments", title: "Attachments", icon: "image", page: () => <Attachments /> },
   { name: "connections", title: "Connections", icon: "plug", group: "Agents", page: () => <Connections /> },
   { name: "runs", title: "Runs", icon: "history", page: (id) => <Runs id={id} /> },
   { name: "tokens", title: "Access tokens", icon: "key", group: "Settings", page: () => <Tokens /> },
@@ -113,6 +116,12 @@ function Banners({ fileId = "" }: { fileId?: string }) {
   );
 }
 
+/** Keeps the sidebar and the outbox working when one page fails to draw. */
+function Contained({ children }: { children: ComponentChildren }) {
+  const [failure] = useErrorBoundary((error) => reportError(error));
+  return failure ? <Notice tone="bad" text={`This page failed to draw: ${explain(failure)}`} /> : children;
+}
+
 export function Shell() {
   const [name, id, tab] = place.value;
   const section = SECTIONS.find((candidate) => candidate.name === name) ?? SECTIONS[0];
@@ -127,7 +136,7 @@ export function Shell() {
       <Sidebar current={section} />
       <main ref={main} key={section.name} tabIndex={-1}>
         <Banners fileId={id} />
-        {section.page(id, tab)}
+        <Contained>{section.page(id, tab)}</Contained>
       </main>
     </div>
   );

@@ -12,6 +12,7 @@ import { explain } from "./toast";
 export interface Values {
   text(name: string): string;
   all(name: string): string[];
+  files(name: string): File[];
   has(name: string): boolean;
 }
 
@@ -47,6 +48,7 @@ export function Form({
       await onSubmit({
         text: (name) => String(data.get(name) ?? ""),
         all: (name) => data.getAll(name).map(String),
+        files: (name) => data.getAll(name).filter((entry) => entry instanceof File),
         has: (name) => data.has(name),
       });
     } catch (failure) {
@@ -58,12 +60,12 @@ export function Form({
     <form class="stack" onSubmit={send}>
       {children}
       {problem && <Notice tone="bad" text={problem} />}
-      <div class={onCancel ? "row wrap end" : "stack"}>
+      <footer class={onCancel ? "row wrap end" : "stack"}>
         {onCancel && <Button onClick={onCancel}>{cancel}</Button>}
         <button type="submit" class={danger ? "danger" : "primary"} disabled={disabled || busy}>
           {submit}
         </button>
-      </div>
+      </footer>
     </form>
   );
 }

@@ -26,7 +26,7 @@ export function Page({ title, about, actions, back, full, children }: Props) {
             {about && <p class="muted">{about}</p>}
           </div>
         </div>
-        {actions}
+        {actions && <div class="row wrap">{actions}</div>}
       </header>
       {children}
     </div>

@@ -90,22 +90,33 @@ export function refreshCatalog(): Promise<void> {
 export function followChanges() {
   let stream: EventSource | undefined;
   let retry: ReturnType<typeof setTimeout> | undefined;
-  const lost = () => {
-    connected.value = false;
+  // Only a fetch says whether the server is there: a laptop with no network still reaches localhost.
+  const check = () =>
+    refreshCatalog().then(
+      () => (connected.value = true),
+      () => {
+        connected.value = false;
+        reconnectSoon();
+      },
+    );
+  const disconnect = () => {
     stream?.close();
     clearTimeout(retry);
-    retry = setTimeout(() => refreshCatalog().then(connect, lost), RECONNECT_MS);
+  };
+  const reconnectSoon = () => {
+    disconnect();
+    retry = setTimeout(connect, RECONNECT_MS);
   };
   const connect = () => {
-    stream?.close();
-    clearTimeout(retry);
+    disconnect();
+    check();
     if (document.hidden) return;
     stream = new EventSource(address(`${SYNC}/watch`));
-    stream.onmessage = () => refreshCatalog().then(() => (connected.value = true), lost);
-    stream.onerror = lost;
+    stream.onmessage = check;
+    stream.onerror = reconnectSoon;
   };
   document.addEventListener("visibilitychange", connect);
   addEventListener("online", connect);
-  addEventListener("offline", lost);
+  addEventListener("offline", connect);
   connect();
 }

@@ -53,7 +53,7 @@ async function send(entry: Entry<Change>): Promise<Outcome> {
 }
 
 export function flush() {
-  if (navigator.onLine) attempt(() => outbox.flush());
+  if (connected.peek()) attempt(() => outbox.flush());
 }
 
 /** Recovers the edits that earlier visits left unsent, and keeps trying to send whatever waits. */
@@ -65,5 +65,5 @@ export async function openOutbox() {
   outbox = new Outbox(storage, send, recovered);
   connected.subscribe(flush);
   keySession.subscribe(flush);
-  setInterval(() => outbox.entries.peek().some((entry) => entry.sent) && flush(), RETRY_MS);
+  setInterval(() => outbox.entries.peek().some((entry) => !entry.setAside) && flush(), RETRY_MS);
 }

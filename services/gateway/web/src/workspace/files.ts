@@ -8,6 +8,8 @@ import { catalog, type File, historyId, liveFiles, refreshCatalog, SYNC } from "
 
 const DOCUMENT_EXTENSION = /\.(md|canvas|txt)$/i;
 
+export const isDocument = (path: string) => DOCUMENT_EXTENSION.test(path);
+
 /** The state of a file that an edit is made on. */
 export const baseOf = (file: Pick<File, "version" | "lifecycle">, history = historyId) =>
   `${history}/${file.version}/${file.lifecycle}`;
@@ -78,7 +80,7 @@ async function change(
 /** Checks a path that a person typed, and makes it Markdown unless it names another kind of document. */
 function freePath(typed: string): string {
   const name = typed.trim();
-  const path = parsePath(DOCUMENT_EXTENSION.test(name) ? name : `${parsePath(name)}.md`);
+  const path = parsePath(isDocument(name) ? name : `${parsePath(name)}.md`);
   if (liveFiles.value.has(path)) throw new Error(`${path} already exists. Choose another path.`);
   return path;
 }

@@ -1,4 +1,5 @@
 import { useMemo } from "preact/hooks";
+import { AttachedImage } from "../attachments/AttachedImage";
 import { resolveTarget } from "../markdown/links";
 import type { Locate } from "../markdown/Markdown";
 import { href } from "../shell/router";
@@ -12,5 +13,11 @@ export function documentHref(path: string): string | undefined {
 /** Resolves the links in the document at `from`. */
 export function useLocate(from: string): Locate {
   const all = paths.value;
-  return useMemo(() => (target) => documentHref(resolveTarget(target, from, all) ?? ""), [from, all]);
+  return useMemo<Locate>(
+    () => ({
+      address: (target) => documentHref(resolveTarget(target, from, all) ?? ""),
+      image: (target, alt) => <AttachedImage target={target} from={from} alt={alt} />,
+    }),
+    [from, all],
+  );
 }

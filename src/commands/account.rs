@@ -8,10 +8,11 @@ use leasehold_crypto::Keyring;
 use leasehold_errors::Code;
 use leasehold_proto::oauth::{
     ChangePasswordRequest, ChangePasswordResponse, GetAccountResponse, SetUpRequest, SetUpResponse,
-    SignInRequest, SignInResponse, SignOutRequest, SignOutResponse,
+    SignInRequest, SignInResponse, SignOutRequest, SignOutResponse, WorkspaceSeat,
 };
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::json;
+use uuid::Uuid;
 
 use super::caller;
 use super::output::{Output, inert, table};
@@ -34,6 +35,9 @@ pub struct Login {
     /// Your address [default: the last one used here, or a prompt]
     #[arg(long, env = "LEASEHOLD_EMAIL")]
     email: Option<String>,
+    /// The workspace to work in, if you have seats in several [default: the last one used here]
+    #[arg(long, value_name = "ID")]
+    workspace: Option<Uuid>,
     #[command(flatten)]
     output: Output,
 }
@@ -74,11 +78,20 @@ impl Login {
         let request =
             SignInRequest { email: email.clone(), password: PASSWORD.read()?.expose_secret().to_owned() };
         let reply: SignInResponse = server.post("/api/v1/auth/login", &request).await?;
-        let client = remember(server, reply.token, &email, reply.workspace_id.as_deref())?;
-        let recovery_code = finish_set_up(client).await?;
+        let client = server.clone().with_token(reply.token.clone().into());
+        let seats = client.get::<GetAccountResponse>("/api/v1/auth/me").await?.workspaces;
+        let seated = |id: &String| seats.iter().any(|seat| seat.workspace_id == *id);
+        let wanted = self.workspace.or_else(|| caller::last_session()?.workspace_id).map(String::from);
+        ensure!(
+            self.workspace.is_none() || wanted.iter().all(seated),
+            "You have no seat in that workspace. Sign in without --workspace; `leasehold status` lists yours."
+        );
+        let workspace_id = wanted.filter(seated).or(reply.workspace_id);
+        remember(server, reply.token, &email, workspace_id.as_deref())?;
+        let recovery_code = finish_set_up(client, &seats).await?;
         let result = json!({
             "userId": reply.user_id,
-            "workspaceId": reply.workspace_id,
+            "workspaceId": workspace_id,
             "recoveryCode": recovery_code.as_ref().map(ExposeSecret::expose_secret),
         });
         self.output.print(&result, || match &recovery_code {
@@ -153,7 +166,7 @@ pub fn choose_secrets() -> Result<(SecretString, SecretString)> {
 }
 
 pub fn email_address(given: Option<String>) -> Result<String> {
-    let last_used = || Some(Home::from_env().ok()?.session().ok()??.email);
+    let last_used = || Some(caller::last_session()?.email);
     if let Some(email) = given.or_else(last_used) {
         return Ok(email);
     }
@@ -186,9 +199,8 @@ pub fn recovery_notice(code: &SecretString) -> String {
 }
 
 /// Makes the keyring of an owner whose set-up was cut short, and gives its recovery code.
-async fn finish_set_up(client: Client) -> Result<Option<SecretString>> {
-    let account: GetAccountResponse = client.get("/api/v1/auth/me").await?;
-    let Some(own) = account.workspaces.iter().find(|seat| seat.seat == "owner") else { return Ok(None) };
+async fn finish_set_up(client: Client, seats: &[WorkspaceSeat]) -> Result<Option<SecretString>> {
+    let Some(own) = seats.iter().find(|seat| seat.seat == "owner") else { return Ok(None) };
     let workspace = Workspace { client, id: own.workspace_id.parse()? };
     if workspace.has_keyring().await? {
         return Ok(None);

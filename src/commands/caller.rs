@@ -11,8 +11,13 @@ const DEFAULT_SERVER: &str = "http://127.0.0.1:7483";
 
 /// The server at `LEASEHOLD_URL`, else the one last signed in to, else this machine's. It has no credential.
 pub fn server() -> Result<Client> {
-    let last_used = || Some(Home::from_env().ok()?.session().ok()??.server);
+    let last_used = || Some(last_session()?.server);
     Ok(Client::new(variable("LEASEHOLD_URL").or_else(last_used).as_deref().unwrap_or(DEFAULT_SERVER))?)
+}
+
+/// The saved sign-in as a source of defaults. A damaged one gives none, so that `login` can replace it.
+pub fn last_session() -> Option<SavedSession> {
+    Home::from_env().ok()?.session().ok()?
 }
 
 /// The saved sign-in, or `LEASEHOLD_TOKEN` where there is none.

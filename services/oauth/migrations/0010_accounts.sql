@@ -67,8 +67,9 @@ BEGIN
     WHERE d.grant_id = granted ORDER BY d.file_id;
 END $$;
 
--- Nothing is written at the moment when something expires, so the trail is brought up to date afterwards.
-CREATE FUNCTION oauth.note_expiries(workspace uuid DEFAULT NULL) RETURNS void LANGUAGE sql
+-- Nothing is written at the moment when something expires, so the trail is brought up to date afterwards:
+-- one workspace's, or with NULL, all.
+CREATE FUNCTION oauth.note_expiries(workspace uuid) RETURNS void LANGUAGE sql
 BEGIN ATOMIC
     INSERT INTO oauth.audit_events (workspace_id, user_id, action, subject_id, detail, at)
     SELECT * FROM (
@@ -81,7 +82,8 @@ BEGIN ATOMIC
         JOIN oauth.seats s ON s.user_id = c.user_id AND s.workspace_id = coalesce(c.workspace_id, s.workspace_id)
         WHERE c.kind IN ('pat', 'connection') AND c.revoked_at IS NULL
     ) AS ended
-    WHERE at BETWEEN now() - interval '30 days' AND now() AND (workspace IS NULL OR workspace_id = workspace)
+    WHERE at BETWEEN now() - interval '30 days' AND now()
+      AND workspace_id = ANY (CASE WHEN workspace IS NULL THEN ARRAY(SELECT id FROM oauth.workspaces) ELSE ARRAY[workspace] END)
     ORDER BY at
     ON CONFLICT DO NOTHING;
 END;

@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use leasehold_crypto::{Keyring, PassphraseKeys};
 
-use super::{Api, Connection, Value, fails, json, leasehold, succeeds, unique};
+use super::{Api, Connection, Reply, Value, fails, json, leasehold, succeeds, unique};
 
 pub struct Person {
     pub url: String,
@@ -43,7 +43,17 @@ impl Person {
 
     #[track_caller]
     pub fn init(&mut self, setup_code: &str) {
-        let account = self.json(&["init", "--email", &self.email, "--setup-code", setup_code]);
+        self.become_account(self.json(&["init", "--email", &self.email, "--setup-code", setup_code]));
+    }
+
+    #[track_caller]
+    pub fn join(&mut self, invite_code: &str) {
+        let mut join = self.command(&["join", "--email", &self.email, "--json"]);
+        let joined = succeeds(join.env("LEASEHOLD_INVITE_CODE", invite_code));
+        self.become_account(serde_json::from_str(&joined).unwrap());
+    }
+
+    fn become_account(&mut self, account: Value) {
         [self.user_id, self.workspace_id, self.recovery_code] =
             ["userId", "workspaceId", "recoveryCode"].map(|name| text(&account, name));
     }
@@ -134,6 +144,13 @@ impl Person {
     /// The path of an Automation API route in this person's workspace.
     pub fn automation(&self, route: &str) -> String {
         format!("/api/v1/automation/workspaces/{}/{route}", self.workspace_id)
+    }
+
+    /// Creates a document on the server through `keyed`, which holds a key session.
+    #[track_caller]
+    pub fn create(&self, keyed: &Api, path: &str, content: &str) -> Reply {
+        let route = self.automation(&format!("documents?path={path}"));
+        keyed.with("idempotency-key", &unique("key")).put(&route, json!({ "content": content }))
     }
 
     /// A copy of `api` that holds a new key session.

@@ -103,6 +103,13 @@ impl Stack {
         person
     }
 
+    /// Someone whom `host` has invited, signed in to the host's workspace.
+    pub fn member(&self, host: &Person, seat: &str) -> Person {
+        let mut member = self.stranger();
+        member.join(host.json(&["invite", &member.email, "--seat", seat])["inviteCode"].as_str().unwrap());
+        member
+    }
+
     /// Someone with secrets and a folder, but no account yet.
     pub fn stranger(&self) -> Person {
         Person::new(&self.url, &self.folder("person"))

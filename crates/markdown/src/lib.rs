@@ -4,10 +4,12 @@
 //! text, parses the touched region again, and compares what it finds with what the command meant. If the two
 //! differ in any item or heading, the plan is refused and there is no output.
 
+mod changes;
 mod draft;
 mod item;
 pub mod kanban;
 mod lines;
+pub mod matching;
 mod names;
 mod outline;
 pub mod page;
@@ -18,6 +20,7 @@ mod refusal;
 mod task_line;
 pub mod todo;
 
+pub use changes::describe_changes;
 pub use draft::{Environment, Handle, Plan};
 pub use item::{Item, Page, Paging};
 pub use outline::{Document, Format, MAX_NESTING_COLUMNS, Outline};

@@ -1,0 +1,271 @@
+//! Takes an edit out of a list or board, item by item.
+//!
+//! Ticking an item or moving a card moves its lines, and a line diff cannot tell which of two neighbours
+//! moved. So the items that either side added, removed or moved are lifted out, the rest is merged by line,
+//! and each lifted item that survives is put back where the side that placed it has it.
+
+use std::borrow::Cow;
+
+use leasehold_markdown::matching::{Entry, Pairs};
+use leasehold_markdown::{Document, Outline};
+use leasehold_merge::LineDiff;
+
+use crate::{Clash, ClashingLines, merge_whole};
+
+const BOM: &str = "\u{feff}";
+
+/// Gives `None` where the items are no help: there are none, or the text around them decides the outcome.
+pub fn merge(after: &str, now: &str, before: &str) -> Result<Option<String>, Vec<Clash>> {
+    let newline = if now.contains("\r\n") { "\r\n" } else { "\n" };
+    let texts = [after, now, before].map(|text| whole_lines(text, newline));
+    let [Ok(a), Ok(n), Ok(b)] = texts.each_ref().map(|text| Outline::parse(text)) else { return Ok(None) };
+    let base = top_items(&texts[0], &a);
+    let sides = Sides {
+        now: Side::new(&texts[1], top_items(&texts[1], &n), &base),
+        before: Side::new(&texts[2], top_items(&texts[2], &b), &base),
+        after: Side::new(&texts[0], top_items(&texts[0], &a), &base),
+    };
+    if sides.now.items.is_empty() && sides.before.items.is_empty() {
+        return Ok(None);
+    }
+    let Some(mut merged) = sides.weave(&sides.fates()?) else { return Ok(None) };
+
+    let flag = |test: fn(&str) -> bool| merge_whole(test(after), test(now), test(before)) == Some(true);
+    if flag(lacks_final_newline) {
+        merged.truncate(merged.strip_suffix(newline).unwrap_or(&merged).len());
+    }
+    Ok(Some(if flag(|text| text.starts_with(BOM)) { format!("{BOM}{merged}") } else { merged }))
+}
+
+fn lacks_final_newline(text: &str) -> bool {
+    !text.is_empty() && !text.ends_with('\n')
+}
+
+fn whole_lines<'a>(text: &'a str, newline: &str) -> Cow<'a, str> {
+    let text = text.strip_prefix(BOM).unwrap_or(text);
+    if lacks_final_newline(text) { format!("{text}{newline}").into() } else { text.into() }
+}
+
+fn top_items<'a>(text: &'a str, outline: &'a Outline) -> Vec<Entry<'a>> {
+    let mut items = Entry::all(Document { text, outline });
+    items.retain(|item| !item.is_nested);
+    items
+}
+
+/// One of the three texts, with its items traced to those that the run left.
+struct Side<'a> {
+    text: &'a str,
+    items: Vec<Entry<'a>>,
+    /// For each item here, which of the run's it is.
+    origins: Vec<Option<usize>>,
+    /// For each of the run's items, its index here.
+    indexes: Vec<Option<usize>>,
+    /// For each of the run's items, whether it has kept its section and its order.
+    in_place: Vec<bool>,
+}
+
+impl<'a> Side<'a> {
+    fn new(text: &'a str, items: Vec<Entry<'a>>, base: &[Entry]) -> Side<'a> {
+        let origins = Pairs::find(base, &items).origins;
+        let (mut indexes, mut same_section) = (vec![None; base.len()], Vec::new());
+        for (index, origin) in
+            origins.iter().enumerate().filter_map(|(index, origin)| Some((index, (*origin)?)))
+        {
+            indexes[origin] = Some(index);
+            same_section.extend((base[origin].section == items[index].section).then_some(origin));
+        }
+        let mut in_place = vec![false; base.len()];
+        longest_ascending(&same_section).for_each(|origin| in_place[origin] = true);
+        Side { text, items, origins, indexes, in_place }
+    }
+
+    fn find(&self, origin: usize) -> Option<Placed<'a>> {
+        self.indexes[origin].map(|index| self.placed(index))
+    }
+
+    fn placed(&self, index: usize) -> Placed<'a> {
+        Placed { lines: self.text[self.items[index].span.clone()].into(), section: self.items[index].section }
+    }
+
+    /// The text with only the items that stay, and those that this side puts back, each with its line in it.
+    fn lift(&self, fates: &[Fate<'a>], me: Option<Placer>) -> (String, Vec<(usize, Placed<'a>)>) {
+        let (mut rest, mut lifted) = (String::with_capacity(self.text.len()), Vec::new());
+        let (mut copied, mut line) = (0, 0);
+        let mut keep = |text: &str| {
+            rest.push_str(text);
+            line += text.matches('\n').count();
+            line
+        };
+        for (index, item) in self.items.iter().enumerate() {
+            let line = keep(self.text.get(copied..item.span.start).unwrap_or_default());
+            copied = item.span.end;
+            match self.origins[index].map(|origin| &fates[origin]) {
+                None => lifted.push((line, self.placed(index))),
+                Some(Fate::Stays(item)) => drop(keep(&item.lines)),
+                Some(Fate::Moves(placer, item)) if Some(*placer) == me => lifted.push((line, item.clone())),
+                Some(Fate::Moves(..) | Fate::Goes) => {}
+            }
+        }
+        keep(&self.text[copied..]);
+        (rest, lifted)
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Placed<'a> {
+    lines: Cow<'a, str>,
+    section: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Placer {
+    Now,
+    Before,
+}
+
+/// What becomes of an item that the run left.
+enum Fate<'a> {
+    Stays(Placed<'a>),
+    Moves(Placer, Placed<'a>),
+    Goes,
+}
+
+struct Sides<'a> {
+    after: Side<'a>,
+    now: Side<'a>,
+    before: Side<'a>,
+}
+
+impl<'a> Sides<'a> {
+    fn fates(&self) -> Result<Vec<Fate<'a>>, Vec<Clash>> {
+        let (mut fates, mut clashing) = (Vec::new(), Vec::new());
+        for origin in 0..self.after.items.len() {
+            match self.fate(origin) {
+                Some(fate) => fates.push(fate),
+                None => clashing.push(origin),
+            }
+        }
+        if clashing.is_empty() { Ok(fates) } else { Err(self.clashes(&clashing)) }
+    }
+
+    /// `None` is a clash.
+    fn fate(&self, origin: usize) -> Option<Fate<'a>> {
+        let after = self.after.placed(origin);
+        let (now, before) = match (self.now.find(origin), self.before.find(origin)) {
+            (Some(now), Some(before)) => (now, before),
+            (Some(other), None) | (None, Some(other)) => return (other == after).then_some(Fate::Goes),
+            (None, None) => return Some(Fate::Goes),
+        };
+        let lines = match merge_whole(&after.lines, &now.lines, &before.lines) {
+            Some(lines) => lines.clone(),
+            None => merge_text(&after.lines, &now.lines, &before.lines)?.into(),
+        };
+        let item = Placed { lines, section: merge_whole(after.section, now.section, before.section)? };
+        Some(match (self.now.in_place[origin], self.before.in_place[origin]) {
+            (true, true) => Fate::Stays(item),
+            (false, _) if item.section == now.section => Fate::Moves(Placer::Now, item),
+            _ => Fate::Moves(Placer::Before, item),
+        })
+    }
+
+    fn clashes(&self, origins: &[usize]) -> Vec<Clash> {
+        let line_ends: Vec<usize> = self.now.text.match_indices('\n').map(|(at, _)| at).collect();
+        let describe = |&origin: &usize| {
+            let section = self.after.items[origin].section;
+            let sides = [&self.before, &self.after, &self.now].map(|side| side.find(origin));
+            let moved = sides.iter().flatten().any(|item| item.section != section);
+            let [before_run, after_run, now] = sides.map(|item| match item {
+                Some(item) if moved => format!("## {}\n{}", item.section, item.lines),
+                item => item.map(|item| item.lines.into_owned()).unwrap_or_default(),
+            });
+            let start = self.now.indexes[origin].map(|index| self.now.items[index].span.start);
+            let start = start.unwrap_or(self.after.items[origin].span.start);
+            let line = 1 + line_ends.partition_point(|end| *end < start);
+            let lines = Some(ClashingLines { line, before_run, after_run, now });
+            Clash { reason: "This item has changed again since the run.", lines }
+        };
+        origins.iter().map(describe).collect()
+    }
+
+    fn weave(&self, fates: &[Fate<'a>]) -> Option<String> {
+        let (after, _) = self.after.lift(fates, None);
+        let (now, from_now) = self.now.lift(fates, Some(Placer::Now));
+        let (before, from_before) = self.before.lift(fates, Some(Placer::Before));
+
+        let staying =
+            fates.iter().filter_map(|fate| if let Fate::Stays(item) = fate { Some(item) } else { None });
+        let mut expected: Vec<_> =
+            staying.chain(from_now.iter().chain(&from_before).map(|(_, item)| item)).collect();
+        expected.sort();
+        let put_back = |rest: &str| {
+            let woven = insert(rest, [(&before, &from_before), (&now, &from_now)]);
+            holds_exactly(&woven, &expected).then_some(woven)
+        };
+        // A heading that the run added, such as DONE, stays if someone's item has come to need it.
+        let only_scaffolding = || adds_only_headings(&before, &after);
+        let merged = merge_text(&after, &now, &before).and_then(|rest| put_back(&rest));
+        merged.or_else(|| only_scaffolding().then(|| put_back(&now))?)
+    }
+}
+
+fn merge_text(after: &str, now: &str, before: &str) -> Option<String> {
+    String::from_utf8(leasehold_merge::merge(after.as_bytes(), now.as_bytes(), before.as_bytes()).ok()?).ok()
+}
+
+/// Blank lines aside.
+fn adds_only_headings(old: &str, new: &str) -> bool {
+    let diff = LineDiff::new(old.as_bytes(), new.as_bytes());
+    diff.hunks.iter().all(|hunk| {
+        diff.old[hunk.old.clone()].iter().all(|line| line.trim_ascii().is_empty())
+            && diff.new[hunk.new.clone()].iter().all(|line| matches!(line.trim_ascii(), [] | [b'#', ..]))
+    })
+}
+
+/// Puts each side's items into `rest`, at the places that match theirs in that side's own text.
+fn insert(rest: &str, sides: [(&str, &[(usize, Placed)]); 2]) -> String {
+    let mut insertions = Vec::new();
+    for (own, items) in sides {
+        let hunks = LineDiff::new(own.as_bytes(), rest.as_bytes()).hunks;
+        insertions.extend(items.iter().map(|(line, item)| {
+            let above = hunks[..hunks.partition_point(|hunk| hunk.old.start < *line)].last();
+            (above.map_or(*line, |hunk| hunk.new.end + line.saturating_sub(hunk.old.end)), &*item.lines)
+        }));
+    }
+    insertions.sort_by_key(|(line, _)| *line);
+
+    let mut insertions = insertions.into_iter().peekable();
+    let mut woven = String::with_capacity(rest.len());
+    for (number, line) in rest.split_inclusive('\n').chain([""]).enumerate() {
+        while let Some((_, item)) = insertions.next_if(|(at, _)| *at == number) {
+            woven.push_str(item);
+        }
+        woven.push_str(line);
+    }
+    woven
+}
+
+/// Reads the result back, so that no item is lost, doubled, merged into prose or put in the wrong section.
+fn holds_exactly(text: &str, expected: &[&Placed]) -> bool {
+    let Ok(outline) = Outline::parse(text) else { return false };
+    let place = |item: &Entry<'_>| (&text[item.span.clone()], item.section.to_owned());
+    let mut found: Vec<_> = top_items(text, &outline).iter().map(place).collect();
+    found.sort();
+    found
+        .iter()
+        .map(|(lines, section)| (*lines, &**section))
+        .eq(expected.iter().map(|item| (&*item.lines, item.section)))
+}
+
+/// The most numbers that are already in order, from the last to the first.
+fn longest_ascending(numbers: &[usize]) -> impl Iterator<Item = usize> {
+    let (mut ends, mut previous): (Vec<usize>, Vec<Option<usize>>) = (Vec::new(), Vec::new());
+    for (index, number) in numbers.iter().enumerate() {
+        let length = ends.partition_point(|end| numbers[*end] < *number);
+        previous.push(ends[..length].last().copied());
+        match ends.get_mut(length) {
+            Some(end) => *end = index,
+            None => ends.push(index),
+        }
+    }
+    std::iter::successors(ends.last().copied(), move |index| previous[*index]).map(|index| numbers[index])
+}

@@ -1,0 +1,48 @@
+//! Takes an edit out of a text: item by item where it has task items or cards, otherwise line by line.
+
+use std::ops::Range;
+
+use leasehold_markdown::Outline;
+
+use crate::{Clash, ClashingLines, clash, items};
+
+pub fn merge(after: &[u8], now: &[u8], before: &[u8]) -> Result<Vec<u8>, Vec<Clash>> {
+    if let [Ok(after), Ok(now), Ok(before)] = [after, now, before].map(str::from_utf8)
+        && let Some(merged) = items::merge(after, now, before)?
+    {
+        return Ok(merged.into_bytes());
+    }
+    let merged = merge_lines(after, now, before)?;
+    if !is_well_formed(&merged) && is_well_formed(now) && is_well_formed(before) {
+        return Err(clash("An item that the run changed has changed again, and undoing would double it."));
+    }
+    Ok(merged)
+}
+
+fn merge_lines(after: &[u8], now: &[u8], before: &[u8]) -> Result<Vec<u8>, Vec<Clash>> {
+    leasehold_merge::merge(after, now, before).map_err(|clashes| {
+        let [after, now, before] = [after, now, before].map(lines);
+        let quote = |lines: &[&[u8]], range: Range<usize>| {
+            String::from_utf8_lossy(&lines.get(range).unwrap_or_default().concat()).into_owned()
+        };
+        let describe = |place: leasehold_merge::Clash| Clash {
+            reason: "This text has changed again since the run.",
+            lines: Some(ClashingLines {
+                line: place.ours.start + 1,
+                before_run: quote(&before, place.theirs),
+                after_run: quote(&after, place.base),
+                now: quote(&now, place.ours),
+            }),
+        };
+        clashes.into_iter().map(describe).collect()
+    })
+}
+
+fn lines(text: &[u8]) -> Vec<&[u8]> {
+    text.split_inclusive(|byte| *byte == b'\n').collect()
+}
+
+/// False where two items share an id, which would make the TODO and Kanban tools refuse the file.
+fn is_well_formed(text: &[u8]) -> bool {
+    str::from_utf8(text).is_ok_and(|text| Outline::parse(text).is_ok())
+}

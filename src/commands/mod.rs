@@ -4,6 +4,7 @@ mod account;
 mod admin;
 mod audit;
 pub mod caller;
+mod checkpoints;
 mod connect;
 mod connections;
 mod mcp;
@@ -11,6 +12,7 @@ mod members;
 pub mod output;
 mod passphrase;
 mod readers;
+mod runs;
 pub mod secret;
 mod sync;
 mod token;
@@ -41,6 +43,10 @@ pub enum Command {
     Revoke(connections::Revoke),
     /// Serve the tools of LEASEHOLD_TOKEN over MCP on standard input and output
     Mcp(Output),
+    /// Review what agents and people wrote, and put it back
+    Runs(runs::Runs),
+    /// Name the workspace's present state, or roll back to a named one
+    Checkpoints(checkpoints::Checkpoints),
     /// Manage personal access tokens
     #[command(subcommand)]
     Token(token::Token),
@@ -77,6 +83,8 @@ impl Command {
             Command::Lock(command) => command.run().await,
             Command::Revoke(command) => command.run().await,
             Command::Mcp(output) => mcp::serve(output).await,
+            Command::Runs(command) => command.run().await,
+            Command::Checkpoints(command) => command.run().await,
             Command::Token(command) => command.run().await,
             Command::Invite(command) => command.run().await,
             Command::Join(command) => command.run().await,

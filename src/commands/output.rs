@@ -62,3 +62,8 @@ pub fn local_time(time: &str) -> String {
 pub fn local_time_or_never(time: &Option<String>) -> String {
     time.as_deref().map_or_else(|| "never".to_owned(), local_time)
 }
+
+/// Such as "1 file" or "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

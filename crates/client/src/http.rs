@@ -105,6 +105,11 @@ impl Client {
         request
     }
 
+    /// A [`Client::request`] with a fresh idempotency key.
+    pub fn write(&self, method: Method, path: &str) -> RequestBuilder {
+        self.request(method, path).header("idempotency-key", uuid::Uuid::new_v4().to_string())
+    }
+
     /// Gives a successful response, and turns any other into its error.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response> {
         let response = request.send().await.map_err(|source| self.unreachable(source))?;

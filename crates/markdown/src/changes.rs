@@ -11,7 +11,7 @@ pub fn describe_changes(before: &str, after: &str) -> Vec<String> {
     let mut sentences = frontmatter_changes(before, after);
     if let (Ok(old), Ok(new)) = (Outline::parse(before), Outline::parse(after)) {
         let (was, is) = (Document { text: before, outline: &old }, Document { text: after, outline: &new });
-        sentences.extend(item_changes(&Entry::all(was), &Entry::all(is), new.format()));
+        sentences.extend(item_changes(&Entry::all(was), &Entry::all(is), new.format));
     }
     sentences
 }

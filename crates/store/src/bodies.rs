@@ -246,7 +246,7 @@ impl Missing {
     }
 }
 
-pub(crate) fn damaged(file: Uuid) -> Error {
+pub fn damaged(file: Uuid) -> Error {
     tracing::warn!(%file, "stored ciphertext did not open");
     let message = "The stored document was altered or damaged and does not decrypt. Restore an earlier version or a backup.";
     Error::new(Code::DecryptionFailed, message)

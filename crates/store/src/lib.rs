@@ -21,7 +21,7 @@ use leasehold_errors::Result;
 use leasehold_runtime::Process;
 use sqlx::PgPool;
 
-pub use bodies::{Body, Link, Wanted};
+pub use bodies::{Body, Link, Wanted, damaged};
 pub use change::{Change, MAX_DOCUMENT_BYTES, SealedWrite};
 pub use file::{File, SealedFile, SealedPath, rfc3339};
 pub use heads::{Granted, Head};

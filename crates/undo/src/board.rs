@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use leasehold_canvas::{Canvas, Edge, Node};
 use serde_json::{Map, Value};
 
-use crate::{Clash, clash, merge_whole, text};
+use crate::{Clash, merge_whole, text};
 
 pub fn merge(after: &[u8], now: &[u8], before: &[u8]) -> Result<Vec<u8>, Vec<Clash>> {
     let as_json =
@@ -15,10 +15,10 @@ pub fn merge(after: &[u8], now: &[u8], before: &[u8]) -> Result<Vec<u8>, Vec<Cla
     };
     let merged = merge_values(Some(&old), Some(&current), Some(&wanted)).flatten();
     let board = merged.and_then(|merged| Canvas::parse(&merged.to_string()).ok());
-    let board =
-        board.ok_or_else(|| clash("An item that the run changed on this board has changed again."))?;
+    let board = board
+        .ok_or_else(|| Clash::of_file("An item that the run changed on this board has changed again."))?;
     if loose_connectors(&board) > parse(now).map_or(0, |now| loose_connectors(&now)) {
-        return Err(clash("An item that the run added to this board has been connected to since."));
+        return Err(Clash::of_file("An item that the run added to this board has been connected to since."));
     }
     Ok(board.to_json().into_bytes())
 }

@@ -34,6 +34,13 @@ pub struct Clash {
     pub lines: Option<ClashingLines>,
 }
 
+impl Clash {
+    /// A clash of the whole file, which leaves no room for another.
+    pub fn of_file(reason: &'static str) -> Vec<Clash> {
+        vec![Clash { reason, lines: None }]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ClashingLines {
     /// Counted from 1.
@@ -57,15 +64,18 @@ fn take_back_step(now: Option<Version>, step: &Step) -> Result<Option<Version>, 
         (None, None, now) | (_, Some(_), now @ None) => Ok(now),
         (None, Some(made), Some(now)) if now == *made => Ok(None),
         (None, Some(_), Some(_)) => {
-            Err(clash("The run created this file, and it has been edited or moved since."))
+            Err(Clash::of_file("The run created this file, and it has been edited or moved since."))
         }
         (Some(was), None, now) if now.as_ref().is_none_or(|now| now.content == was.content) => {
             Ok(now.or_else(|| Some(was.clone())))
         }
-        (Some(_), None, _) => Err(clash("The run deleted this file, and it has been made again since.")),
+        (Some(_), None, _) => {
+            Err(Clash::of_file("The run deleted this file, and it has been made again since."))
+        }
         (Some(before), Some(after), Some(now)) => {
-            let path = merge_whole(&after.path, &now.path, &before.path)
-                .ok_or_else(|| clash("The run moved this file, and it has been moved again since."))?;
+            let path = merge_whole(&after.path, &now.path, &before.path).ok_or_else(|| {
+                Clash::of_file("The run moved this file, and it has been moved again since.")
+            })?;
             let content = match merge_whole(&after.content, &now.content, &before.content) {
                 Some(content) => content.clone(),
                 None if is_board(&now.path) => {
@@ -81,10 +91,6 @@ fn take_back_step(now: Option<Version>, step: &Step) -> Result<Option<Version>, 
 /// The three-way merge of values that have no parts. `None` if both sides changed it, differently.
 fn merge_whole<T: PartialEq>(after: T, now: T, before: T) -> Option<T> {
     if now == after { Some(before) } else { (before == after || before == now).then_some(now) }
-}
-
-fn clash(reason: &'static str) -> Vec<Clash> {
-    vec![Clash { reason, lines: None }]
 }
 
 fn is_board(path: &DocumentPath) -> bool {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use leasehold_markdown::Outline;
 
-use crate::{Clash, ClashingLines, clash, items};
+use crate::{Clash, ClashingLines, items};
 
 pub fn merge(after: &[u8], now: &[u8], before: &[u8]) -> Result<Vec<u8>, Vec<Clash>> {
     if let [Ok(after), Ok(now), Ok(before)] = [after, now, before].map(str::from_utf8)
@@ -14,7 +14,9 @@ pub fn merge(after: &[u8], now: &[u8], before: &[u8]) -> Result<Vec<u8>, Vec<Cla
     }
     let merged = merge_lines(after, now, before)?;
     if !is_well_formed(&merged) && is_well_formed(now) && is_well_formed(before) {
-        return Err(clash("An item that the run changed has changed again, and undoing would double it."));
+        return Err(Clash::of_file(
+            "An item that the run changed has changed again, and undoing would double it.",
+        ));
     }
     Ok(merged)
 }

@@ -61,7 +61,9 @@ CREATE TABLE docs.runs (
     name          text NOT NULL,
     started_at    timestamptz NOT NULL,
     -- Up to a second behind, which spares most commits an update.
-    last_write_at timestamptz NOT NULL
+    last_write_at timestamptz NOT NULL,
+    -- Too old to show or undo. The row stays while it says who wrote a version.
+    expired       boolean NOT NULL DEFAULT false
 );
 CREATE INDEX ON docs.runs (workspace_id, lineage_id, name, started_at);
 

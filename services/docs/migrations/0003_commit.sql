@@ -51,7 +51,7 @@ DECLARE
     last_write timestamptz;
 BEGIN
     SELECT id, last_write_at INTO run, last_write FROM docs.runs
-    WHERE workspace_id = caller.workspace_id AND lineage_id = caller.lineage_id AND name = run_name
+    WHERE workspace_id = caller.workspace_id AND lineage_id = caller.lineage_id AND name = run_name AND NOT expired
     ORDER BY started_at DESC LIMIT 1;
     IF NOT FOUND OR (run_name = '' AND last_write < moment - interval '30 minutes') THEN
         run := gen_random_uuid();

@@ -6,19 +6,25 @@ mod boards;
 mod catalog;
 mod cursors;
 mod documents;
+mod history;
 mod readers;
 mod records;
+mod runs;
 mod sync;
 mod web_push;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use leasehold_authority::Verifier;
 use leasehold_proto::docs::asset_service_server::AssetServiceServer;
 use leasehold_proto::docs::board_service_server::BoardServiceServer;
+use leasehold_proto::docs::checkpoint_service_server::CheckpointServiceServer;
 use leasehold_proto::docs::document_service_server::DocumentServiceServer;
+use leasehold_proto::docs::history_service_server::HistoryServiceServer;
 use leasehold_proto::docs::reader_service_server::ReaderServiceServer;
 use leasehold_proto::docs::record_service_server::RecordServiceServer;
+use leasehold_proto::docs::run_service_server::RunServiceServer;
 use leasehold_proto::docs::sync_service_server::SyncServiceServer;
 use leasehold_proto::docs::web_push_service_server::WebPushServiceServer;
 use leasehold_runtime::{MAX_MESSAGE_BYTES, Peer, Process};
@@ -34,6 +40,9 @@ const CALLERS: &[(&str, &[Peer])] = &[
     ("/leasehold.docs.v1.BoardService/", FRONT_DOORS),
     ("/leasehold.docs.v1.ReaderService/", FRONT_DOORS),
     ("/leasehold.docs.v1.AssetService/", FRONT_DOORS),
+    ("/leasehold.docs.v1.HistoryService/", FRONT_DOORS),
+    ("/leasehold.docs.v1.CheckpointService/", FRONT_DOORS),
+    ("/leasehold.docs.v1.RunService/", FRONT_DOORS),
     ("/leasehold.docs.v1.SyncService/", FRONT_DOORS),
     ("/leasehold.docs.v1.WebPushService/", &[Peer::Gateway]),
 ];
@@ -48,6 +57,9 @@ pub struct Settings {
     pub store: StoreSettings,
     #[command(flatten)]
     pub push: web_push::PushSettings,
+    /// How long runs, old versions and the change feed are kept
+    #[arg(long, env = "LEASEHOLD_KEEP_HISTORY", default_value = "90d", value_parser = humantime::parse_duration)]
+    pub keep_history: Duration,
 }
 
 /// What the gRPC services share.
@@ -62,6 +74,8 @@ pub async fn run(process: Process, settings: Settings) -> anyhow::Result<()> {
     let database = process.database().await?;
     tokio::spawn(process.shutdown().run_until_cancelled_owned(assets::purge_periodically(database.clone())));
     let sender = web_push::Sender::start(settings.push, database.clone(), process.shutdown())?;
+    let retention = history::keep_history(database.clone(), settings.keep_history);
+    tokio::spawn(process.shutdown().run_until_cancelled_owned(retention));
     let docs = Docs {
         store: Store::start(&process, database.clone(), Journal::Ledger, &settings.store)?,
         verifier: Verifier::new(database.clone()),
@@ -74,6 +88,9 @@ pub async fn run(process: Process, settings: Settings) -> anyhow::Result<()> {
         .add_service(RecordServiceServer::new(docs.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
         .add_service(BoardServiceServer::new(docs.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
         .add_service(ReaderServiceServer::new(docs.clone()))
+        .add_service(HistoryServiceServer::new(docs.clone()))
+        .add_service(CheckpointServiceServer::new(docs.clone()))
+        .add_service(RunServiceServer::new(docs.clone()))
         .add_service(SyncServiceServer::new(docs.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES));
     process.serve_grpc(routes, CALLERS).await
 }

@@ -16,7 +16,7 @@ pub(crate) use self::write::{expect_version, replace_at};
 use crate::cursors::Following;
 use crate::{Docs, arguments};
 
-type Reply<T> = Result<Response<T>, Status>;
+pub(crate) type Reply<T> = Result<Response<T>, Status>;
 
 #[tonic::async_trait]
 impl DocumentService for Docs {

@@ -4,6 +4,7 @@ mod accounts;
 mod assets;
 mod connections;
 mod documents;
+mod history;
 mod issuer;
 mod keys;
 mod members;
@@ -25,6 +26,7 @@ pub fn all() -> Vec<Route> {
     routes.extend(issuer::routes());
     routes.extend(keys::routes());
     routes.extend(documents::routes());
+    routes.extend(history::routes());
     routes.extend(sync::routes());
     routes.extend(web_push::routes());
     routes.extend(records::routes());

@@ -34,6 +34,7 @@ pub struct Tool {
     pub(crate) parameters: Parameters,
     pub(crate) writes: bool,
     destructive: bool,
+    lists_output: bool,
     listing: OnceLock<rmcp::model::Tool>,
 }
 
@@ -58,6 +59,7 @@ impl Tool {
             parameters,
             writes: false,
             destructive: false,
+            lists_output: true,
             listing: OnceLock::new(),
         }
     }
@@ -65,6 +67,11 @@ impl Tool {
     /// Tells clients that the tool can replace or remove what a person wrote.
     pub fn destructive(self) -> Tool {
         Tool { destructive: true, ..self }
+    }
+
+    /// Leaves the reply's schema out of the listing. OpenAPI still has it.
+    pub fn without_output_schema(self) -> Tool {
+        Tool { lists_output: false, ..self }
     }
 
     /// Fixes an argument, and hides it from the model.
@@ -90,7 +97,7 @@ impl Tool {
                     .insert(IDEMPOTENCY_KEY.into(), json!({"type": "string", "description": description}));
             }
             let mut tool = rmcp::model::Tool::new(self.name, self.description, input);
-            tool.output_schema = Some(Arc::new(self.rpc.response.output()));
+            tool.output_schema = self.lists_output.then(|| Arc::new(self.rpc.response.output()));
             let annotations = ToolAnnotations::new().read_only(!self.writes).destructive(self.destructive);
             tool.annotations = Some(annotations.idempotent(!self.takes_key_as_metadata()).open_world(false));
             tool

@@ -11,7 +11,7 @@ const READ: &str = "todo:read";
 const WRITE: &str = "todo:write";
 
 pub fn tools() -> Vec<Tool> {
-    vec![
+    let tools = [
         Tool::read::<ListDocumentsRequest>(
             "todo_list_documents",
             READ,
@@ -53,5 +53,6 @@ pub fn tools() -> Vec<Tool> {
              one read stay good for the whole batch.",
         )
         .destructive(),
-    ]
+    ];
+    tools.map(Tool::without_output_schema).into()
 }

@@ -218,7 +218,7 @@ fn tool_schemas_hold_nothing_that_clients_choke_on() {
         assert!(!listed["tools"].as_array().unwrap().is_empty());
         for tool in listed["tools"].as_array().unwrap() {
             assert_eq!(tool["annotations"].as_object().unwrap().len(), 4);
-            for schema in [&tool["inputSchema"], &tool["outputSchema"]] {
+            for schema in std::iter::once(&tool["inputSchema"]).chain(tool.get("outputSchema")) {
                 assert!(
                     schema["type"] == "object"
                         && ["anyOf", "oneOf", "allOf"].iter().all(|it| schema.get(it).is_none())

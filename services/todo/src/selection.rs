@@ -16,7 +16,8 @@ use tonic::{Request, Response};
 use crate::analysis::{check_path, refused};
 use crate::{Reply, Todo};
 
-const MAX_PATHS: usize = 1000;
+/// As many as one connection can hold.
+const MAX_PATHS: usize = 200;
 
 #[tonic::async_trait]
 impl SelectionService for Todo {

@@ -12,6 +12,7 @@ use leasehold_crypto::{DocumentPath, PathError};
 use super::caller;
 use super::output::{Output, inert};
 use super::secret::PASSPHRASE;
+use crate::operator::stop_signal;
 
 /// More changes than this are counted, not listed.
 const MOST_LISTED: usize = 20;
@@ -69,14 +70,18 @@ impl Sync {
         let bar = Bar::new();
         let progress = |progress| bar.show(progress);
         if watch {
-            let mut log = WatchLog { output, warned: BTreeMap::new(), problem: Some(String::new()) };
+            let mut log = WatchLog { output, warned: BTreeMap::new(), problem: None, in_step: false };
             let on_sync = |report, error: Option<&SyncError>| {
                 bar.hide();
                 log.tell(report, error);
             };
-            let Err(error) = folder.watch(&vault, &progress, on_sync).await;
+            let stopped = stop_signal()?;
+            let ended = tokio::select! {
+                Err(error) = folder.watch(&vault, &progress, on_sync) => Err(error.into()),
+                () = stopped => Ok(()),
+            };
             bar.hide();
-            return Err(error.into());
+            return ended;
         }
         let report = folder.sync(&vault, &progress).await;
         bar.hide();
@@ -116,6 +121,7 @@ struct WatchLog {
     output: Output,
     warned: BTreeMap<String, String>,
     problem: Option<String>,
+    in_step: bool,
 }
 
 impl WatchLog {
@@ -127,8 +133,8 @@ impl WatchLog {
         for warnings in [&mut report.skipped, &mut report.failed] {
             warnings.retain(|path, why| warned.get(path) != Some(why));
         }
-        let recovered = last_problem.is_some() && error.is_none();
-        if recovered || !report.changes.is_empty() || !report.skipped.is_empty() || !report.failed.is_empty()
+        let caught_up = !std::mem::replace(&mut self.in_step, error.is_none()) && self.in_step;
+        if caught_up || !report.changes.is_empty() || !report.skipped.is_empty() || !report.failed.is_empty()
         {
             let time = chrono::Local::now().format("%H:%M:%S");
             // A closed terminal is no reason to stop syncing.

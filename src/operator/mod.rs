@@ -14,6 +14,7 @@ mod supervisor;
 mod up;
 
 pub use database::DatabaseLocation;
+pub use up::stop_signal;
 
 use crate::block_on;
 

@@ -254,7 +254,7 @@ fn nth_port(first: SocketAddr, offset: u16) -> Result<SocketAddr> {
 }
 
 /// Listens from now on, so that a signal during start-up is kept until it can be acted on.
-fn stop_signal() -> Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {

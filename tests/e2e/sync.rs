@@ -164,7 +164,6 @@ fn a_clash_keeps_both_copies_and_says_so() {
 fn a_rename_is_a_move_that_meets_the_other_sides_edit() {
     let (laptop, desktop) =
         two_machines(Stack::shared(), &[("old/a.md", "one\ntwo\n"), ("old/b.png", "picture")]);
-    let before = document(&laptop, "old/a.md");
     rename(&laptop, "old", "new");
     assert_eq!(changes(&laptop.sync()), ["move old/a.md", "move old/b.png"]);
     desktop.write("old/a.md", "one\nTWO\n");
@@ -172,7 +171,8 @@ fn a_rename_is_a_move_that_meets_the_other_sides_edit() {
     assert!(!desktop.folder.join("old").exists());
 
     let after = document(&laptop, "new/a.md");
-    assert!(before["fileId"].is_string() && after["fileId"] == before["fileId"]);
+    let catalog = laptop.session().get(&format!("/api/v1/workspaces/{}/sync/catalog", laptop.workspace_id));
+    assert_eq!(catalog.ok()["files"].as_array().unwrap().len(), 1, "one file, with one history");
     assert_eq!((&after["version"], &after["content"]), (&json!(2), &json!("one\nTWO\n")));
 }
 
@@ -255,6 +255,8 @@ fn a_dry_run_lists_changes_and_makes_none() {
     assert_eq!(planned, ["download a.md", "delete b.md", "upload c.md"]);
     assert_eq!(files(&desktop), before);
     assert_eq!(changes(&desktop.sync()), planned);
+    laptop.write("b.md", "edited after its deletion\n");
+    assert_eq!(changes(&laptop.json(&sync_with(&laptop, &["--dry-run"]))), ["upload b.md", "download c.md"]);
 
     let unmade = desktop.folder.with_file_name("unmade");
     desktop.ok(&["sync", unmade.to_str().unwrap(), "--dry-run"]);
@@ -281,4 +283,52 @@ fn watching_carries_changes_both_ways() {
     eventually("both edits cross", || desktop.read("list.md") == "- [x] Pack\n" && names(&laptop).len() == 2);
     assert_eq!(files(&laptop), files(&desktop));
     agent.tool("todo_read", json!({ "documentId": agent.document_id() })).ok();
+}
+
+/// Seeded edits, renames and deletions on three machines. Each written line is unique, and survives somewhere
+/// unless a machine that had seen it removed it.
+#[test]
+fn random_work_on_three_machines_converges_and_loses_no_line() {
+    use leasehold_client::sync::{Folder, Options};
+    use leasehold_client::{Client, Vault, Workspace};
+
+    let (laptop, desktop) = two_machines(Stack::shared(), &[("anchor.md", "never touched\n")]);
+    let client = Client::new(&laptop.url).unwrap().with_token(laptop.session().token().into());
+    let vault = Vault::new(Workspace { client, id: laptop.workspace_id.parse().unwrap() }, laptop.keyring());
+    let sync = |machine: &Person| {
+        let mut folder =
+            Folder::open(&machine.folder, Options { allow_deletes: true, ..Options::default() }).unwrap();
+        let report = block_on(folder.sync(&vault, &|_| {})).unwrap();
+        assert!(report.failed.is_empty() && report.skipped.is_empty(), "{report:?}");
+    };
+    let machines = [&laptop, &desktop, &laptop.device()];
+    let mut seed: u64 = std::env::var("SYNC_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let mut pick = |choices: usize| {
+        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (seed >> 33) as usize % choices
+    };
+    let paths = ["a.md", "b.md", "c.md", "in/d.md", "in/e.md", "f.png", "in/g.png"];
+    let mut unremoved = std::collections::BTreeSet::new();
+    for turn in 0..200 {
+        let (machine, path, other) = (machines[pick(3)], paths[pick(paths.len())], paths[pick(paths.len())]);
+        let text = fs::read_to_string(machine.folder.join(path)).ok();
+        match (pick(10), text) {
+            (0..3, _) => sync(machine),
+            (3, Some(text)) => {
+                unremoved.retain(|line| !text.contains(line));
+                remove(machine, path);
+            }
+            (4..6, Some(_)) if !machine.folder.join(other).exists() => rename(machine, path, other),
+            (_, text) => {
+                let (text, line) = (text.unwrap_or_default(), format!("turn {turn}\n"));
+                machine.write(path, if pick(2) == 0 { format!("{line}{text}") } else { text + &line });
+                unremoved.insert(line);
+            }
+        }
+    }
+    machines.iter().cycle().take(6).for_each(|machine| sync(machine));
+    assert!(machines.iter().all(|machine| files(machine) == files(&laptop)));
+    let kept = String::from_utf8(files(&laptop).into_values().flatten().collect()).unwrap();
+    unremoved.retain(|line| !kept.contains(line));
+    assert!(unremoved.is_empty(), "lost {unremoved:?}");
 }

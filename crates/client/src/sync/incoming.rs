@@ -10,14 +10,12 @@ use super::disk::{Staged, flush_all, was_unchanged};
 use super::error::Result;
 use super::reconcile::Step;
 use super::report::Action;
-use super::round::{ASSETS_AT_ONCE, CHANGED_HERE, CHANGED_THERE, Round, Setback};
+use super::round::{ASSETS_AT_ONCE, Attempt, CHANGED_HERE, CHANGED_THERE, Round};
 use super::rules::{Kind, conflict_name, extension};
 use super::scan::Local;
 use super::stamp::{Digest, Stamp};
 use super::state::Base;
 use crate::Error;
-
-type Attempt<T> = std::result::Result<T, Setback>;
 
 /// A file's remote content, staged.
 struct Arrival<'a> {

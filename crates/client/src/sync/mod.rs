@@ -10,6 +10,7 @@ mod error;
 mod incoming;
 mod outgoing;
 mod reconcile;
+mod renames;
 mod report;
 mod round;
 mod rules;
@@ -120,8 +121,7 @@ impl Folder {
             let patience_ends = Instant::now() + self.patience;
             let steps = self.plan(&scan, report)?;
             if self.options.dry_run {
-                steps.iter().for_each(|step| report.record_step(step));
-                return Ok(());
+                return self.rehearse(steps, &scan, report);
             }
             let finished = steps.iter().all(|step| matches!(step, Step::Note { .. }));
             let round =
@@ -138,6 +138,17 @@ impl Folder {
             }
         }
         self.state.save_compactly().map_err(|source| self.failure(source))
+    }
+
+    /// A file that is forgotten gets its real step a round later, so a dry run plays that much in memory.
+    fn rehearse(&mut self, steps: Vec<Step>, scan: &Scan, report: &mut Report) -> Result<()> {
+        for step in steps {
+            if let Step::Forget { id } = step {
+                self.state.update(id, |entry| entry.base = None);
+            }
+        }
+        self.plan(scan, report)?.iter().for_each(|step| report.record_step(step));
+        Ok(())
     }
 
     fn plan(&self, scan: &Scan, report: &mut Report) -> Result<Vec<Step>> {

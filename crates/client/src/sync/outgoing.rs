@@ -7,13 +7,11 @@ use uuid::Uuid;
 
 use super::error::Result;
 use super::reconcile::Step;
-use super::round::{ASSETS_AT_ONCE, CHANGED_HERE, CHANGED_THERE, Round, Setback};
+use super::round::{ASSETS_AT_ONCE, Attempt, CHANGED_HERE, CHANGED_THERE, Round, Setback};
 use super::rules::{Kind, fold};
 use super::stamp::Checked;
 use super::state::{Base, Entry, Presence, Remote};
 use crate::Upload;
-
-type Attempt<T> = std::result::Result<T, Setback>;
 
 impl Round<'_> {
     pub(super) async fn push(&mut self, kind: Kind, batch: &[Step]) -> Result<()> {

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use uuid::Uuid;
 
+use super::renames::find_renames;
 use super::rules::{Kind, OWN_FOLDER, Rules, below, fold, is_scratch, prefixes};
 use super::scan::{Local, Scan};
 use super::state::{Base, Doubt, Entry, Presence};
@@ -95,80 +96,55 @@ impl Step {
 pub(super) fn reconcile(entries: &HashMap<Uuid, Entry>, scan: &Scan, rules: &Rules) -> Plan {
     let mut plan = Plan::default();
     let in_reach = |path: &str| rules.allows_file(path) && !scan.holds(path);
-    let (mut tracked, mut arriving) = (Vec::with_capacity(entries.len()), Vec::new());
+    let (mut tracked, mut new) = (Vec::with_capacity(entries.len()), Vec::new());
+    let mut untracked: HashMap<&str, &Local> =
+        scan.files.iter().map(|(path, local)| (&**path, local)).collect();
+    let mut remembered_names = HashSet::with_capacity(entries.len());
     for entry in entries.values() {
         let Entry { remote, base, .. } = entry;
-        let live = remote.presence == Presence::Live;
-        if live && !rules.allows_file(&remote.path) {
+        if remote.presence == Presence::Live && !rules.allows_file(&remote.path) {
             plan.skip_unlisted(&remote.path, rules);
         }
-        match base {
-            Some(base) if in_reach(&base.path) && !scan.holds(&remote.path) => tracked.push((entry, base)),
-            None if live && in_reach(&remote.path) => arriving.push(entry),
-            _ => {}
+        if let Some(base) = base {
+            untracked.remove(&*base.path);
+            remembered_names.insert(&*base.path);
+            if in_reach(&base.path) && !scan.holds(&remote.path) {
+                tracked.push((entry, base));
+            }
+        } else if belongs_here(entry, rules) && !scan.holds(&remote.path) {
+            new.push(entry);
         }
     }
     plan.tracked = tracked.len();
-
-    let mut untracked: HashMap<&str, &Local> =
-        scan.files.iter().map(|(path, local)| (&**path, local)).collect();
-    for base in entries.values().filter_map(|entry| entry.base.as_ref()) {
-        untracked.remove(&*base.path);
-    }
     let renamed = find_renames(&tracked, scan, &mut untracked);
-    let is_here =
-        |entry: &Entry| entry.remote.presence == Presence::Live && rules.allows_file(&entry.remote.path);
+    let claims = plan.claim_names(&tracked, new, rules);
 
-    // The local names that the workspace is about to fill, and with which file.
-    let mut claims: HashMap<&str, Uuid> = HashMap::new();
-    let mut settled_names = HashSet::new();
-    for (entry, base) in tracked.iter().filter(|(entry, _)| is_here(entry)) {
-        if entry.remote.path == base.path {
-            settled_names.insert(&*base.path);
-        } else {
-            arriving.push(entry);
-        }
-    }
-    arriving.sort_by_key(|entry| (entry.remote.kind == Kind::Asset, entry.id));
-    arriving.retain(|entry| {
-        let path = &*entry.remote.path;
-        let is_free = !settled_names.contains(path) && *claims.entry(path).or_insert(entry.id) == entry.id;
-        if !is_free {
-            plan.skipped
-                .insert(path.into(), "A document and an attachment collide on this name. Rename one.".into());
-        }
-        is_free
-    });
-
-    let mut vacated = HashSet::new();
     for &(entry, base) in &tracked {
-        let id = entry.id;
+        let (id, moved_remotely) = (entry.id, entry.remote.path != base.path);
         let path = renamed.get(&id).copied().unwrap_or(&base.path);
-        let local = scan.files.get(path);
-        let step = match local {
-            _ if !is_here(entry) => Some(after_remote_deletion(id, base, path, local)),
-            Some(_) if claims.get(path).is_some_and(|claimant| *claimant != id) => {
-                Some(Step::SetAside { id: (path == base.path).then_some(id), path: path.into() })
+        let is_wanted = |path: &str| claims.get(path).is_some_and(|claimant| claimant.id != id);
+        let step = match scan.files.get(path) {
+            local if !belongs_here(entry, rules) => Some(after_remote_deletion(id, base, path, local)),
+            Some(_) if is_wanted(path) || is_wanted(&base.path) => {
+                Some(Step::SetAside { id: moved_remotely.then_some(id), path: path.into() })
             }
-            _ if entry.remote.path != base.path && claims.get(&*entry.remote.path) != Some(&id) => None,
+            _ if moved_remotely
+                && claims.get(&*entry.remote.path).is_none_or(|claimant| claimant.id != id) =>
+            {
+                None
+            }
             Some(local) => with_local_file(entry, base, path, *local),
             None => Some(without_local_file(entry, base)),
         };
         if matches!(step, Some(Step::Trash { .. } | Step::SetAside { .. })) {
-            vacated.insert(path);
+            remembered_names.remove(path);
         }
         plan.steps.extend(step);
     }
-
-    for entry in arriving.iter().filter(|entry| entry.base.is_none()) {
-        let path = &*entry.remote.path;
+    for (&path, entry) in claims.iter().filter(|(_, entry)| entry.base.is_none()) {
         let local = untracked.remove(path).copied();
-        // Otherwise a file that is being forgotten has the name, and the next round compares the two.
-        if local.is_some() || !scan.files.contains_key(path) || vacated.contains(path) {
-            plan.steps.push(Step::Fetch { id: entry.id, path: path.into(), local, edited: local.is_some() });
-        }
+        plan.steps.push(Step::Fetch { id: entry.id, path: path.into(), local, edited: local.is_some() });
     }
-
     let reusable = if untracked.is_empty() { HashMap::new() } else { reusable_ids(entries) };
     for (path, &local) in untracked {
         plan.steps.push(if claims.contains_key(path) {
@@ -179,9 +155,15 @@ pub(super) fn reconcile(entries: &HashMap<Uuid, Entry>, scan: &Scan, rules: &Rul
         });
     }
 
+    // Two files must never be remembered at one name, so a newcomer waits a round for the other to let go.
+    plan.steps.retain(|step| !(step.brings_name() && remembered_names.contains(step.path())));
     plan.skip_collisions(scan);
     plan.steps.sort_by(|a, b| a.path().cmp(b.path()));
     plan
+}
+
+fn belongs_here(entry: &Entry, rules: &Rules) -> bool {
+    entry.remote.presence == Presence::Live && rules.allows_file(&entry.remote.path)
 }
 
 /// An edit or a rename outlives a deletion: the file is then sent as a new one.
@@ -231,48 +213,6 @@ fn is_edited(base: &Base, local: &Local) -> bool {
     local.digest != base.digest || base.doubt.is_some()
 }
 
-/// Pairs each file that is missing from its path with an untracked one: the same inode, or else the same content.
-fn find_renames<'a>(
-    tracked: &[(&Entry, &Base)],
-    scan: &Scan,
-    untracked: &mut HashMap<&'a str, &Local>,
-) -> HashMap<Uuid, &'a str> {
-    let mut renamed = HashMap::new();
-    let mut missing: Vec<_> =
-        tracked.iter().filter(|(_, base)| !scan.files.contains_key(&base.path)).collect();
-    if missing.is_empty() {
-        return renamed;
-    }
-    missing.sort_by_key(|(_, base)| &base.path);
-    let mut candidates: Vec<_> = untracked.iter().map(|(path, local)| (*path, **local)).collect();
-    candidates.sort_by_key(|(path, _)| std::cmp::Reverse(*path));
-    let (mut by_identity, mut by_content) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
-    for (path, local) in candidates {
-        by_identity.extend(local.stamp.identity().map(|identity| (identity, path)));
-        if local.stamp.size > 0 {
-            by_content.entry(local.digest).or_default().push(path);
-        }
-    }
-    let mut pair = |entry: &Entry, base: &Base, path: &'a str| {
-        let same_kind = Kind::of(path, 0) == Kind::of(&base.path, 0) || path == entry.remote.path;
-        let paired = same_kind && untracked.remove(path).is_some();
-        renamed.extend(paired.then_some((entry.id, path)));
-        paired
-    };
-    missing.retain(|(entry, base)| {
-        !base
-            .stamp
-            .identity()
-            .and_then(|identity| by_identity.get(&identity))
-            .is_some_and(|path| pair(entry, base, path))
-    });
-    for (entry, base) in missing {
-        let Some(paths) = by_content.get_mut(&base.digest) else { continue };
-        while paths.pop().is_some_and(|path| !pair(entry, base, path)) {}
-    }
-    renamed
-}
-
 /// A document made again where one was deleted continues its history.
 fn reusable_ids(entries: &HashMap<Uuid, Entry>) -> HashMap<&str, &Entry> {
     let mut reusable: Vec<_> = entries
@@ -288,6 +228,35 @@ fn reusable_ids(entries: &HashMap<Uuid, Entry>) -> HashMap<&str, &Entry> {
 }
 
 impl Plan {
+    /// The local names that the workspace is about to fill, and with which file.
+    fn claim_names<'a>(
+        &mut self,
+        tracked: &[(&'a Entry, &Base)],
+        mut arriving: Vec<&'a Entry>,
+        rules: &Rules,
+    ) -> HashMap<&'a str, &'a Entry> {
+        let mut staying = HashSet::with_capacity(tracked.len());
+        for (entry, base) in tracked.iter().filter(|(entry, _)| belongs_here(entry, rules)) {
+            if entry.remote.path == base.path {
+                staying.insert(&*base.path);
+            } else {
+                arriving.push(entry);
+            }
+        }
+        arriving.sort_by_key(|entry| (entry.remote.kind == Kind::Asset, entry.id));
+        let mut claims = HashMap::new();
+        for entry in arriving {
+            let path = &*entry.remote.path;
+            if staying.contains(path) || claims.entry(path).or_insert(entry).id != entry.id {
+                self.skipped.insert(
+                    path.into(),
+                    "A document and an attachment collide on this name. Rename one.".into(),
+                );
+            }
+        }
+        claims
+    }
+
     fn skip_unlisted(&mut self, path: &str, rules: &Rules) {
         if is_scratch(path) {
             self.skipped.insert(path.into(), "It is named like an editor's temporary file.".into());

@@ -22,6 +22,8 @@ const BATCH_ASSETS: usize = 64;
 /// Each asset is a request of its own.
 pub(super) const ASSETS_AT_ONCE: usize = 4;
 
+pub(super) type Attempt<T> = std::result::Result<T, Setback>;
+
 /// Why one file's step was not taken.
 pub(super) enum Setback {
     /// One side changed after the plan was made. The next round plans again.
@@ -126,7 +128,7 @@ impl<'a> Round<'a> {
     }
 
     /// Gives a step's result, or notes why it has none.
-    pub fn outcome<T>(&mut self, path: &str, result: std::result::Result<T, Setback>) -> Result<Option<T>> {
+    pub fn outcome<T>(&mut self, path: &str, result: Attempt<T>) -> Result<Option<T>> {
         match result {
             Ok(value) => return Ok(Some(value)),
             Err(Setback::Overtaken(reason)) => drop(self.overtaken.insert(path.into(), reason.into())),

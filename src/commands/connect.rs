@@ -6,7 +6,6 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use leasehold_authority::Family;
 use leasehold_client::{Unlocked, Workspace};
-use leasehold_crypto::DocumentPath;
 use leasehold_proto::oauth::{
     Connection, CreateConnectionRequest, CreateConnectionResponse, CreateConnectionTokenResponse,
     DocumentSelection,
@@ -14,17 +13,17 @@ use leasehold_proto::oauth::{
 use serde::Deserialize;
 use serde_json::json;
 
-use super::caller;
 use super::connections::{self, LeaseTime};
 use super::output::{Output, local_time_or_never};
 use super::token::time_after;
+use super::{caller, document};
 
 #[derive(clap::Args)]
 pub struct Connect {
     /// What the agent gets: TODO lists, Kanban boards, or everything that you can see
     #[arg(value_parser = family_parser())]
     family: Family,
-    /// The lists or boards, by their paths inside the workspace
+    /// The lists or boards, as files in a synced folder or by their paths inside the workspace
     #[arg(value_name = "PATH")]
     paths: Vec<String>,
     /// Let the agent edit. Without this it can only read
@@ -91,13 +90,8 @@ impl Connect {
         } else {
             ensure!(!self.paths.is_empty(), "Name what to lend: leasehold connect {family} PATH...");
         }
-        let mut paths = Vec::new();
-        for typed in &self.paths {
-            let path = DocumentPath::parse(typed.trim_start_matches("./")).with_context(|| {
-                format!("{typed:?} is not a path inside the workspace, such as plans/move.md")
-            })?;
-            paths.push(path.as_str().to_owned());
-        }
+        let paths = self.paths.iter().map(|typed| Ok(document::path(typed)?.to_string()));
+        let mut paths = paths.collect::<Result<Vec<_>>>()?;
         paths.sort();
         paths.dedup();
         Ok(paths)

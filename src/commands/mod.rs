@@ -7,6 +7,7 @@ pub mod caller;
 mod checkpoints;
 mod connect;
 mod connections;
+mod document;
 mod mcp;
 mod members;
 pub mod output;

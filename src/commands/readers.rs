@@ -1,7 +1,6 @@
 //! `readers`: who may see a document.
 
 use anyhow::{Context, Result};
-use leasehold_crypto::DocumentPath;
 use leasehold_proto::docs::{GetReadersResponse, ListDocumentsResponse};
 use leasehold_proto::oauth::ListMembersResponse;
 use serde_json::json;
@@ -24,7 +23,7 @@ pub struct Readers {
 
 impl Readers {
     pub async fn run(self) -> Result<()> {
-        let path = DocumentPath::parse(&self.path).context("That is no document path")?;
+        let path = super::document::path(&self.path)?;
         let (workspace, unlocked) = caller::unlocked_workspace().await?;
         let prefix: String = url::form_urlencoded::byte_serialize(path.as_str().as_bytes()).collect();
         let listing = workspace.automation_route(&format!("documents?limit=1&prefix={prefix}"));

@@ -81,8 +81,8 @@ fn lock_and_revoke_bite_on_the_very_next_call_and_leave_a_trail() {
     let actions = events.iter().rev().map(|event| event["action"].as_str().unwrap());
     assert_eq!(
         actions.filter(|action| *action != "refused").collect::<Vec<_>>().join(" "),
-        "workspace_created signed_in connection_created connection_unlocked token_created \
-         connection_locked connection_unlocked connection_revoked"
+        "workspace_created signed_in key_session_opened key_session_opened connection_created \
+         connection_unlocked token_created connection_locked connection_unlocked connection_revoked"
     );
     let page = person.json(&["audit", "--limit", "2"]);
     let older = person.json(&["audit", "--limit", "1", "--cursor", &page["nextCursor"].to_string()]);
@@ -153,7 +153,7 @@ fn a_failed_connect_says_why_and_leaves_nothing_behind() {
     let (person, _) = owner_of(Stack::shared(), &["list.md"]);
     for (arguments, named) in [
         (&["todo"][..], "PATH"),
-        (&["todo", "../list.md"], "not a path inside the workspace"),
+        (&["todo", "../list.md"], "nor a path inside the workspace"),
         (&["todo", "list.md", "missing.md"], "missing.md"),
         (&["kanban", "list.md"], "list.md"),
         (&["workspace", "list.md"], "takes no path"),
@@ -163,6 +163,21 @@ fn a_failed_connect_says_why_and_leaves_nothing_behind() {
         assert!(refusal.contains(named), "{arguments:?}: {refusal}");
     }
     assert!(listed(&person).is_null());
+}
+
+#[test]
+fn connect_takes_a_file_as_the_shell_names_it() {
+    let person = Stack::shared().person();
+    // A decomposed accent, as macOS keeps names on disk.
+    let path = "plans/de\u{301}part.md";
+    person.write(path, LIST);
+    person.sync();
+    let nearby = format!("./{}", path.trim_start_matches("plans/"));
+    let mut connect =
+        person.command(&["connect", "todo", &nearby, person.folder.join(path).to_str().unwrap()]);
+    succeeds(connect.current_dir(person.folder.join("plans")));
+    let documents = &person.json(&["connections", "--paths"])["connections"][0]["documents"];
+    assert_eq!((&documents[0]["path"], &documents[1]), (&json!("plans/d\u{e9}part.md"), &Value::Null));
 }
 
 #[test]

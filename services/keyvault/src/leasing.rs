@@ -34,6 +34,8 @@ impl LeaseService for Vault {
             return Err(Error::new(Code::NotFound, "No such workspace.").into());
         }
         let keyring = self.unwrap_keyring(&permit, &keys).await?;
+        let audited = sqlx::query!("SELECT FROM oauth.note_key_session($1)", permit.proof());
+        audited.execute(&self.database).await.map_err(Error::from)?;
         let lease = Lease::new(Terms::of(permit.ticket()), keyring, self.settings.key_session_seconds);
         let expires_at = lease.expires_at;
         let key_session_id = self.leases.insert(lease).to_string();

@@ -102,3 +102,12 @@ BEGIN ATOMIC
     INSERT INTO oauth.audit_events (workspace_id, user_id, action, subject_id, detail)
     SELECT workspace, actor, 'connection_revoked', id, name FROM revoked;
 END;
+
+-- For keyvault, whose key sessions oauth never sees.
+CREATE FUNCTION oauth.note_key_session(proof bytea) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    INSERT INTO oauth.audit_events (workspace_id, user_id, action, subject_id, detail)
+    SELECT workspace_id, user_id, 'key_session_opened', credential_id, key_name FROM oauth.authorize(proof, 'keys');
+END;
+GRANT EXECUTE ON FUNCTION oauth.note_key_session TO leasehold_keyvault;

@@ -56,6 +56,13 @@ pub struct Options {
     pub after_restore: bool,
 }
 
+/// Where a file lies within the synced folder that holds it, if one does.
+pub fn place_in_folder(file: &Path) -> Option<PathBuf> {
+    let file = file.canonicalize().ok()?;
+    let root = file.ancestors().skip(1).find(|folder| folder.join(STATE_FOLDER).exists())?;
+    Some(file.strip_prefix(root).ok()?.to_owned())
+}
+
 pub struct Folder {
     root: PathBuf,
     options: Options,

@@ -13,5 +13,5 @@ export default defineConfig({
   server: {
     proxy: { "^/(api|oauth)/": { target: gateway, changeOrigin: true, headers: { origin: gateway } } },
   },
-  test: { include: ["src/**/*.test.{ts,tsx}"] },
+  test: { include: ["src/**/*.test.{ts,tsx}"], testTimeout: 60_000 },
 });

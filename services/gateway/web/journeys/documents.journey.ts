@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { button, choose, follow, sees, signedIn, submit, unlock } from "./browser";
+import { button, choose, follow, sees, signedIn, stack, submit, unlock } from "./browser";
 
 async function append(page: Page, text: string) {
   await page.getByLabel("Document text").press("Control+End");
@@ -107,14 +107,32 @@ test("an offline edit with no rival is sent on reconnecting", async () => {
   await expect.poll(() => agent.read("calm.md")).toBe("Keys: 2\nOne spare");
 });
 
+test("two tabs that edit one version offline do not overwrite each other", async () => {
+  const { page, agent } = await signedIn({ "one.md": "Start\n" });
+  await follow(page, "one");
+  await button(page, "Edit").click();
+  await page.getByLabel("Document text").waitFor();
+  const second = await page.context().newPage();
+  await second.goto(page.url());
+  await unlock(second);
+  await second.getByLabel("Document text").waitFor();
+  await page.context().setOffline(true);
+  await append(page, "Left");
+  await append(second, "Right");
+  await page.context().setOffline(false);
+  await expect.poll(() => agent.read("one.md")).toMatch(/^Start\n(Left|Right)$/);
+  const saved = await agent.read("one.md");
+  await sees(saved.endsWith("Left") ? second : page, "Saving has stopped");
+  expect(await agent.read("one.md")).toBe(saved);
+});
+
 test("markup in a document or its name stays text, and no image loads", async () => {
   const name = "<img src=x onerror=alert(1)>";
-  const text =
-    "<script>alert(1)</script>\n\n![chart](http://127.0.0.1:9/leak.png) [run](javascript:alert(1))";
+  const text = `<script>alert(1)</script>\n\n![chart](${stack.url}/leak.png) [run](javascript:alert(1))`;
   const { page } = await signedIn({ [`${name}.md`]: text });
   await follow(page, name);
   await sees(page, "<script>alert(1)</script>");
-  await sees(page, "not loaded from 127.0.0.1:9");
+  await sees(page, `not loaded from ${new URL(stack.url).host}`);
   expect(await page.locator("main :is(img, script, a[href^=javascript])").count()).toBe(0);
 });
 

@@ -65,6 +65,14 @@ test("cards move by keyboard, pointer and menu", async () => {
   await expect.poll(file).toMatch(/## Doing\s+- \[ \] Print/);
   await choose(page, "Actions for Draft", "Archive");
   await expect.poll(file).toMatch(/## Archive\s+- \[x\] Draft/);
+
+  await follow(page, "Connections");
+  await button(page, "New connection").click();
+  await button(page.getByRole("dialog"), "Kanban").click();
+  await page.getByLabel("launch.md").check();
+  await page.getByLabel("Allow edits").check();
+  await submit(page, { Name: "Planner" }, "Connect");
+  await page.getByRole("article", { name: "Planner" }).getByText("Can edit").waitFor();
 });
 
 test("a list of 5,000 items draws only what is in view", async () => {

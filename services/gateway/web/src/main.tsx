@@ -1,5 +1,6 @@
 import "./styles/base.css";
 import "./styles/controls.css";
+import "./styles/surfaces.css";
 import "./styles/overlays.css";
 import "./styles/shell.css";
 import "./styles/prose.css";

@@ -142,7 +142,7 @@ export function ConnectionCard({ connection }: { connection: Connection }) {
         <MenuButton label={`Actions for ${name}`} items={menu} />
       </header>
       <ul class="plain stack tight small grow">
-        {family === "workspace" && <li class="muted">{FAMILIES.workspace.reach}</li>}
+        {family === "workspace" && <li class="muted">Reaches {FAMILIES.workspace.reach}.</li>}
         {connection.documents.map((granted) => (
           <GrantedDocument key={granted.fileId} granted={granted} family={family} />
         ))}

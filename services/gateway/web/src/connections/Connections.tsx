@@ -37,7 +37,7 @@ function NewConnection() {
     <Form submit="Connect" onSubmit={create} onCancel={closeDialog}>
       <div class="stack tight">
         <Tabs label="What it reaches" tabs={FAMILY_TABS} value={family} onChange={setFamily} />
-        <p class="muted small">{FAMILIES[family].reach}</p>
+        <p class="muted small">It reaches {FAMILIES[family].reach}.</p>
       </div>
       <Field
         label="Name"

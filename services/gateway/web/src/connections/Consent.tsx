@@ -47,12 +47,12 @@ function Choose({ request, onApproved }: { request: Request; onApproved: (approv
     <Entrance
       wide
       title={`Connect “${clientName}”?`}
-      about={`It asks to reach: ${FAMILIES[family].reach}`}
+      about={`It asks for ${FAMILIES[family].reach}.`}
       links={<span class="muted small">Signed in as {account.value?.email}</span>}
     >
       <dl class="pairs facts">
         <div>
-          <dt>Its name is vouched for by</dt>
+          <dt>Name vouched for by</dt>
           <dd>{clientHost ?? "Nobody: it named itself"}</dd>
         </div>
         <div>

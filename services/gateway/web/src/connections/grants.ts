@@ -9,17 +9,17 @@ import { count } from "../ui/words";
 export const FAMILIES = {
   todo: {
     title: "TODO lists",
-    reach: "The items of the lists you pick, and none of the prose around them.",
+    reach: "the items of the lists you pick, and none of the prose around them",
     prefix: "kanban/todo",
   },
   kanban: {
     title: "Kanban",
-    reach: "The cards of the boards you pick.",
+    reach: "the cards of the boards you pick",
     prefix: "kanban",
   },
   workspace: {
     title: "Workspace",
-    reach: "Every document, record and board that you can see.",
+    reach: "every document, record and board that you can see",
     prefix: "workspace",
   },
 } as const;

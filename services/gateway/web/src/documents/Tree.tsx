@@ -38,6 +38,10 @@ export function Tree({ filter, current }: { filter: string; current?: string }) 
       );
   }, [current]);
 
+  // Found when the file or its own folders open, so that opening other folders scrolls nothing.
+  const listed = rows.some(({ path }) => path === current);
+  const revealed = useMemo(() => rows.findIndex(({ path }) => path === current), [current, listed]);
+
   const row = ({ path, name, depth }: TreeRow) => {
     const style = { paddingLeft: `${0.5 + depth}rem` };
     if (!path.endsWith("/")) {
@@ -71,7 +75,7 @@ export function Tree({ filter, current }: { filter: string; current?: string }) 
   if (rows.length === 0)
     return filter ? <p class="muted small">No path matches. Press Enter to search the text.</p> : null;
   return (
-    <VirtualList label="Files" rows={rows} rowHeight={32} keyOf={({ path }) => path}>
+    <VirtualList label="Files" rows={rows} rowHeight={32} keyOf={({ path }) => path} reveal={revealed}>
       {row}
     </VirtualList>
   );

@@ -16,6 +16,7 @@ test("common Markdown renders the same with CRLF and a byte order mark", () => {
   expect(html(text)).toContain("<h2>Plan</h2>");
   expect(html(text)).toContain("<strong>Van</strong> &amp; <code>a&lt;b</code> </li>");
   expect(html(text)).toContain("<td>1</td>");
+  expect(html(text.replaceAll("\n", "\r"))).toBe(html(text));
   expect(html(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).toBe(html(text));
 });
 
@@ -56,7 +57,7 @@ test("titles read as words", () => {
   expect(plainWords("Call **Sam** about [[Move plan]]")).toBe("Call Sam about Move plan");
 });
 
-test.each([">".repeat(20_000), "[".repeat(20_000), "*a ".repeat(20_000)])(
+test.each([">".repeat(20_000), "[".repeat(20_000), "_a*".repeat(90_000)])(
   "pathological text still shows %#",
   (text) => {
     expect(html(`${text}end`)).toContain("end");

@@ -1,8 +1,9 @@
-import { Marked, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
 import { Icon } from "../ui/Icon";
-import { destination, PICTURE } from "./links";
+import { destination } from "./links";
+import { parse, splitFrontmatter } from "./parse";
 
 // Tokens become elements directly. No HTML string is ever built, so nothing needs sanitising.
 
@@ -12,9 +13,6 @@ export interface Locate {
   image(target: string, alt: string): ComponentChildren;
 }
 
-/** Longer text is shown as it was typed, since laying it out would stall the page. */
-const MAX_RENDERED_CHARACTERS = 300_000;
-const FRONTMATTER = /^---[ \t]*\r?\n((?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/;
 const ENTITIES: Record<string, string> = {
   amp: "&",
   lt: "<",
@@ -27,23 +25,6 @@ const ENTITIES: Record<string, string> = {
   hellip: "…",
   copy: "©",
 };
-
-const parser = new Marked({
-  breaks: true,
-  extensions: [
-    {
-      name: "wikilink",
-      level: "inline",
-      tokenizer(source) {
-        const [raw, target, label] = /^!?\[\[([^[\]|\n]+)(?:\|([^[\]\n]+))?\]\]/.exec(source) ?? [];
-        if (!raw || !target) return undefined;
-        const tokens = [{ type: "escape", raw, text: label ?? target }];
-        const type = raw.startsWith("!") && PICTURE.test(target) ? "image" : "link";
-        return { type, raw, text: target, href: target.replace(/[%:]/g, encodeURIComponent), tokens };
-      },
-    },
-  ],
-});
 
 function decoded(text: string): string {
   return text.replace(/&([a-z]+);/g, (entity, name) =>
@@ -136,7 +117,7 @@ function element(token: MarkedToken, locate?: Locate): ComponentChildren {
     case "image":
       return picture(token, locate);
     case "html":
-      return token.text.replace(/<!--.*?-->/gs, "");
+      return token.text.replace(/<!--.*?(-->|$)/gs, "");
     case "text":
       return token.tokens ? inner() : decoded(token.text);
     case "escape":
@@ -151,23 +132,18 @@ function elements(tokens: Token[], locate?: Locate): ComponentChildren[] {
   return tokens.map((token) => element(token as MarkedToken, locate));
 }
 
-export function renderMarkdown(text: string, locate?: Locate): ComponentChildren {
-  if (text.length > MAX_RENDERED_CHARACTERS) return <pre>{text}</pre>;
-  const source = text.replace(/^\uFEFF/, "");
-  const [frontmatter = "", properties] = FRONTMATTER.exec(source) ?? [];
+function render(text: string, locate?: Locate): ComponentChildren {
+  const { properties, body } = splitFrontmatter(text);
   try {
-    return [
-      properties?.trim() && <pre class="frontmatter">{properties.trim()}</pre>,
-      elements(parser.lexer(source.slice(frontmatter.length)), locate),
-    ];
+    return [properties && <pre class="frontmatter">{properties}</pre>, elements(parse(body), locate)];
   } catch {
-    // Nesting deep enough to overflow the parser's stack.
+    // Too long, too slow or nested too deeply to lay out.
     return <pre>{text}</pre>;
   }
 }
 
 export function Markdown({ text, locate }: { text: string; locate?: Locate }) {
-  return <div class="prose">{useMemo(() => renderMarkdown(text, locate), [text, locate])}</div>;
+  return <div class="prose">{useMemo(() => render(text, locate), [text, locate])}</div>;
 }
 
 /** One line of Markdown, such as a title, as the words that a reader would see. */
@@ -178,7 +154,9 @@ export function plainWords(line: string): string {
         "tokens" in token && token.tokens ? words(token.tokens) : "text" in token ? decoded(token.text) : " ",
       )
       .join("");
-  return line.length > 2000 ? line : words(new parser.Lexer(parser.defaults).inlineTokens(line));
+  try {
+    return words(parse(line, "inline"));
+  } catch {
+    return line;
+  }
 }
-
-export const withoutFrontmatter = (text: string) => text.replace(/^\uFEFF/, "").replace(FRONTMATTER, "");

@@ -1,7 +1,8 @@
 import { canWrite } from "../account/account";
 import type { GetRecordResponse, Record as WorkRecord } from "../api/generated/docs";
 import { call } from "../api/http";
-import { Markdown, withoutFrontmatter } from "../markdown/Markdown";
+import { Markdown } from "../markdown/Markdown";
+import { splitFrontmatter } from "../markdown/parse";
 import { href } from "../shell/router";
 import { Button } from "../ui/Button";
 import { ask } from "../ui/Dialog";
@@ -53,7 +54,7 @@ export function RecordPage({ id }: { id: string }) {
     return {
       record,
       problems,
-      page: withoutFrontmatter(await readText({ fileId: record.file_id, version: record.version })),
+      page: splitFrontmatter(await readText({ fileId: record.file_id, version: record.version })).body,
     };
   }, [cursor.value]);
   const locate = useLocate(loaded.value?.record.path ?? "");

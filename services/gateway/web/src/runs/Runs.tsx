@@ -28,7 +28,10 @@ const RUNS = `${AUTOMATION}/runs`;
 /** With more files than this, their diffs start folded. */
 const FEW_FILES = 10;
 
-const length = (run: Run) => duration(Date.parse(run.lastWriteAt) - Date.parse(run.startedAt));
+function size({ writes, startedAt, lastWriteAt }: Run): string {
+  const took = Date.parse(lastWriteAt) - Date.parse(startedAt);
+  return count(writes, "write") + (took < 1000 ? "" : ` in ${duration(took)}`);
+}
 
 async function previewPutBack(id: string, files: string[]) {
   const undo = (options: Partial<UndoRunRequest>) =>
@@ -85,8 +88,7 @@ function RunPage({ id }: { id: string }) {
           about={
             <>
               {run.name && `${run.keyName} · `}
-              {run.email ?? "a former member"} · <When at={run.startedAt} /> · {count(run.writes, "write")} in{" "}
-              {length(run)}
+              {run.email ?? "a former member"} · <When at={run.startedAt} /> · {size(run)}
             </>
           }
           actions={
@@ -171,7 +173,7 @@ function RunList() {
                   {
                     title: "Size",
                     roomy: true,
-                    cell: (run) => `${count(run.writes, "write")} in ${length(run)}`,
+                    cell: (run) => size(run),
                   },
                   { title: "When", cell: (run) => <When at={run.lastWriteAt} /> },
                 ]}

@@ -21,6 +21,8 @@ export function closeDialog() {
   shown.value = null;
 }
 
+addEventListener("hashchange", closeDialog);
+
 interface Question {
   title: string;
   submit: string;

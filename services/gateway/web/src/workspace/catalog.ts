@@ -5,6 +5,8 @@ import { address, call } from "../api/http";
 
 export const SYNC = "workspaces/{workspace}/sync";
 const RECONNECT_MS = 3000;
+/** Each change makes the open page load again, so a busy agent's are taken together. */
+const GATHER_MS = 250;
 
 export interface File extends SealedFile {
   path: string;
@@ -89,6 +91,7 @@ export function refreshCatalog(): Promise<void> {
 /** Follows the change stream while the tab is in view: a browser allows a host only six connections. */
 export function followChanges() {
   let stream: EventSource | undefined;
+  let gathering = false;
   let retry: ReturnType<typeof setTimeout> | undefined;
   // Only a fetch says whether the server is there: a laptop with no network still reaches localhost.
   const check = () =>
@@ -112,7 +115,14 @@ export function followChanges() {
     check();
     if (document.hidden) return;
     stream = new EventSource(address(`${SYNC}/watch`));
-    stream.onmessage = check;
+    stream.onmessage = () => {
+      if (gathering) return;
+      gathering = true;
+      setTimeout(() => {
+        gathering = false;
+        check();
+      }, GATHER_MS);
+    };
     stream.onerror = reconnectSoon;
   };
   document.addEventListener("visibilitychange", connect);

@@ -12,8 +12,11 @@ pub enum Error {
     /// The server's error envelope, or a refusal that the client reached without asking.
     #[error(transparent)]
     Refused(#[from] leasehold_errors::Error),
-    #[error("Cannot reach {server}. Start it with `leasehold up`, or set LEASEHOLD_URL to where it runs")]
-    Unreachable { server: String, source: reqwest::Error },
+    #[error(
+        "Cannot reach {server}: {}. Start it with `leasehold up`, or set LEASEHOLD_URL to where it runs.",
+        root_cause(cause)
+    )]
+    Unreachable { server: String, cause: reqwest::Error },
     #[error("{server} answered {status}, but not as this version of Leasehold would. Check LEASEHOLD_URL")]
     UnexpectedReply { server: String, status: u16 },
     #[error("The server's address must look like https://notes.example.org or http://127.0.0.1:7483")]
@@ -43,4 +46,8 @@ impl Error {
             _ => false,
         }
     }
+}
+
+fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
 }

@@ -51,7 +51,7 @@ impl Client {
                 token: None,
                 key_session: None,
             }),
-            Err(source) => Err(Error::Unreachable { server, source }),
+            Err(cause) => Err(Error::Unreachable { server, cause }),
         }
     }
 
@@ -112,7 +112,7 @@ impl Client {
 
     /// Gives a successful response, and turns any other into its error.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response> {
-        let response = request.send().await.map_err(|source| self.unreachable(source))?;
+        let response = request.send().await.map_err(|cause| self.unreachable(cause))?;
         if response.status().is_success() {
             return Ok(response);
         }
@@ -124,13 +124,13 @@ impl Client {
     }
 
     /// The error for a transfer that broke off.
-    pub fn unreachable(&self, source: reqwest::Error) -> Error {
-        Error::Unreachable { server: self.server.clone(), source: source.without_url() }
+    pub fn unreachable(&self, cause: reqwest::Error) -> Error {
+        Error::Unreachable { server: self.server.clone(), cause: cause.without_url() }
     }
 
     async fn decode<T: DeserializeOwned>(&self, response: Response) -> Result<T> {
         let status = response.status().as_u16();
-        let body = response.bytes().await.map_err(|source| self.unreachable(source))?;
+        let body = response.bytes().await.map_err(|cause| self.unreachable(cause))?;
         serde_json::from_slice(&body)
             .map_err(|_| Error::UnexpectedReply { server: self.server.clone(), status })
     }

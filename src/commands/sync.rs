@@ -88,7 +88,7 @@ impl Sync {
         let report = report?;
         output.print(&report, || describe(&report, dry_run))?;
         let failed = report.failed.len();
-        ensure!(failed == 0, "{failed} could not be synced. Mend what is listed, and sync again.");
+        ensure!(failed == 0, "{failed} could not be synced. Fix what is listed, and sync again.");
         Ok(())
     }
 }

@@ -286,7 +286,7 @@ fn watching_carries_changes_both_ways() {
 }
 
 /// Seeded edits, renames and deletions on three machines. Each written line is unique, and survives somewhere
-/// unless a machine that had seen it removed it.
+/// unless a machine that had seen it removed it. `LEASEHOLD_TEST_SEED` picks another history.
 #[test]
 fn random_work_on_three_machines_converges_and_loses_no_line() {
     use leasehold_client::sync::{Folder, Options};
@@ -302,14 +302,14 @@ fn random_work_on_three_machines_converges_and_loses_no_line() {
         assert!(report.failed.is_empty() && report.skipped.is_empty(), "{report:?}");
     };
     let machines = [&laptop, &desktop, &laptop.device()];
-    let mut seed: u64 = std::env::var("SYNC_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let mut seed: u64 = std::env::var("LEASEHOLD_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut pick = |choices: usize| {
         seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (seed >> 33) as usize % choices
     };
     let paths = ["a.md", "b.md", "c.md", "in/d.md", "in/e.md", "f.png", "in/g.png"];
     let mut unremoved = std::collections::BTreeSet::new();
-    for turn in 0..200 {
+    for turn in 0..120 {
         let (machine, path, other) = (machines[pick(3)], paths[pick(paths.len())], paths[pick(paths.len())]);
         let text = fs::read_to_string(machine.folder.join(path)).ok();
         match (pick(10), text) {

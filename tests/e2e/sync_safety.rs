@@ -38,6 +38,34 @@ fn a_wrong_passphrase_or_workspace_changes_nothing() {
 }
 
 #[test]
+fn synced_folders_do_not_nest() {
+    let (laptop, desktop) = two_machines(Stack::shared(), &[("plans/a.md", "a\n")]);
+    assert!(
+        laptop.fails(&["sync", laptop.folder.join("plans").to_str().unwrap()]).contains("synced as a whole")
+    );
+    fs::rename(&desktop.folder, laptop.folder.join("copy")).unwrap();
+    let report = laptop.sync();
+    assert!(changes(&report).is_empty() && report["skipped"]["copy"].is_string(), "{report}");
+}
+
+#[test]
+fn a_viewer_receives_only_what_they_may_see_and_keeps_their_own_edits() {
+    let owner = Stack::shared().person();
+    ["open.md", "private.md"].iter().for_each(|path| owner.write(path, path));
+    owner.sync();
+    let viewer = Stack::shared().member(&owner, "viewer");
+    viewer.sync();
+    owner.ok(&["readers", "private.md", &owner.email]);
+    assert_eq!(changes(&viewer.sync()), ["trash private.md"]);
+    owner.ok(&["readers", "private.md", &owner.email, &viewer.email]);
+    ["open.md", "mine.png"].iter().for_each(|path| viewer.write(path, "mine"));
+
+    assert!(viewer.fails(&sync_with(&viewer, &[])).contains("2 could not be synced"));
+    assert_eq!([viewer.read("open.md"), viewer.read("private.md")], ["mine", "private.md"]);
+    assert!(changes(&owner.sync()).is_empty());
+}
+
+#[test]
 fn dot_files_travel_only_where_the_owner_lists_them() {
     let notes = [
         ("a.md", "a\n"),

@@ -14,6 +14,8 @@ pub enum SyncError {
     Server(#[from] crate::Error),
     #[error("Cannot sync {}", root.display())]
     Folder { root: PathBuf, source: std::io::Error },
+    #[error("This is inside {}, which is synced as a whole. Sync that folder instead.", outer.display())]
+    Nested { outer: PathBuf },
     #[error("Another `leasehold sync` is running in {}. Wait for it, or stop it.", root.display())]
     Busy { root: PathBuf },
     #[error(

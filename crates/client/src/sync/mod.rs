@@ -27,11 +27,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use leasehold_crypto::DocumentPath;
+use leasehold_errors::Code;
 
 pub use error::SyncError;
 pub use report::{Action, Change, Progress, Report};
 
-use crate::Vault;
+use crate::{Error, Vault};
 use catalog::Reading;
 use error::Result;
 use reconcile::{Plan, Step, reconcile};
@@ -98,6 +99,8 @@ impl Folder {
         // A folder that has never synced is left untouched until the passphrase has proved right.
         if folder.root.join(STATE_FOLDER).exists() {
             folder.claim()?;
+        } else if let Some(outer) = folder.root.ancestors().find(|outer| state::is_kept_in(outer)) {
+            return Err(SyncError::Nested { outer: outer.into() });
         }
         folder.fresh_scan = Some(if folder.root.exists() { folder.scan()? } else { Scan::default() });
         Ok(folder)
@@ -105,8 +108,15 @@ impl Folder {
 
     pub async fn sync(&mut self, vault: &Vault, progress: &dyn Fn(Progress)) -> Result<Report> {
         let mut report = Report::default();
-        self.run_rounds(vault, progress, &mut report).await?;
-        Ok(report)
+        loop {
+            match self.run_rounds(vault, progress, &mut report).await {
+                // Each attachment is a request, so a first sync can outrun a plan's limit.
+                Err(SyncError::Server(Error::Refused(refusal))) if refusal.code == Code::RateLimited => {
+                    tokio::time::sleep(Duration::from_secs(refusal.retry_after.unwrap_or(1).into())).await;
+                }
+                result => return result.map(|()| report),
+            }
+        }
     }
 
     async fn run_rounds(

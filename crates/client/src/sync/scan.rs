@@ -9,9 +9,9 @@ use leasehold_crypto::DocumentPath;
 use leasehold_crypto::assets::MAX_ASSET_BYTES;
 use walkdir::{DirEntry, WalkDir};
 
-use super::rules::{Rules, is_reserved, prefixes};
+use super::rules::{Rules, STATE_FOLDER, is_reserved, prefixes};
 use super::stamp::{Digest, Stamp};
-use super::state::{Base, State};
+use super::state::{self, Base, State};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Local {
@@ -93,6 +93,12 @@ impl Scan {
                     "Two names here collide: they differ only in Unicode normal form. Rename one.",
                 );
             }
+        }
+        if kind.is_dir() && state::is_kept_in(entry.path()) {
+            return self.hold(
+                path,
+                format!("It is synced by itself. Remove its {STATE_FOLDER} to sync it from here."),
+            );
         }
         if kind.is_dir() {
             return true;

@@ -97,7 +97,7 @@ pub(super) struct State {
 
 impl State {
     pub fn load(root: &Path) -> io::Result<State> {
-        let mut state = State { journal: root.join(STATE_FOLDER).join("journal"), ..State::default() };
+        let mut state = State { journal: journal_in(root), ..State::default() };
         let mut reader = match File::open(&state.journal) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(state),
             file => BufReader::with_capacity(1 << 16, file?),
@@ -185,7 +185,9 @@ impl State {
     }
 
     fn note(&mut self, line: Line<&Entry, &Position>) {
-        write_line(&mut self.unsaved, &line).expect("a line serializes to memory");
+        if self.appendable {
+            write_line(&mut self.unsaved, &line).expect("a line serializes to memory");
+        }
         self.lines += 1;
     }
 
@@ -201,6 +203,15 @@ impl State {
         self.lines = self.entries.len();
         File::open(self.journal.parent().expect("the journal is in a folder"))?.sync_all()
     }
+}
+
+/// Whether a folder has been synced.
+pub(super) fn is_kept_in(root: &Path) -> bool {
+    journal_in(root).exists()
+}
+
+fn journal_in(root: &Path) -> PathBuf {
+    root.join(STATE_FOLDER).join("journal")
 }
 
 fn write_line(out: &mut impl Write, line: &Line<&Entry, &Position>) -> io::Result<()> {

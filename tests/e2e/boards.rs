@@ -16,14 +16,22 @@ fn agent_with_a_board() -> (Person, Connection, Value) {
 fn brief(agent: &Connection, id: &Value) -> String {
     let read = agent.tool("read_board", json!({"id": id})).ok();
     let fenced = read["markdown"].as_str().unwrap();
-    fenced.strip_prefix("<<<BOARD_CONTENT>>>\n").unwrap().strip_suffix("<<</BOARD_CONTENT>>>\n").unwrap().into()
+    fenced
+        .strip_prefix("<<<BOARD_CONTENT>>>\n")
+        .unwrap()
+        .strip_suffix("<<</BOARD_CONTENT>>>\n")
+        .unwrap()
+        .into()
 }
 
 #[test]
 fn replace_keeps_what_a_person_changed_in_the_synced_file() {
     let (owner, agent, board) = agent_with_a_board();
     let (id, path) = (&board["id"], board["path"].as_str().unwrap());
-    assert_eq!((&board["title"], &board["notes"], &board["connectors"]), (&json!("Sprint"), &json!(3), &json!(1)));
+    assert_eq!(
+        (&board["title"], &board["notes"], &board["connectors"]),
+        (&json!("Sprint"), &json!(3), &json!(1))
+    );
     assert_eq!(brief(&agent, id), BRIEF);
 
     owner.sync();
@@ -33,7 +41,10 @@ fn replace_keeps_what_a_person_changed_in_the_synced_file() {
 
     agent.tool("update_board", json!({"id": id, "brief": "## Next\n- Ship", "mode": "replace"})).ok();
     agent.tool("update_board", json!({"id": id, "title": "Sprint 2", "brief": "## Later\n- Rest"})).ok();
-    assert_eq!(brief(&agent, id), "# Sprint 2\n\n- Build it well\n\n## Next\n\n- Ship\n\n## Later\n\n- Rest\n");
+    assert_eq!(
+        brief(&agent, id),
+        "# Sprint 2\n\n- Build it well\n\n## Next\n\n- Ship\n\n## Later\n\n- Rest\n"
+    );
     owner.sync();
     assert!(owner.read(path).contains("\"plugin\":7"));
 }
@@ -47,11 +58,16 @@ fn items_are_edited_together_or_not_at_all() {
     edit(json!([{"op": "move", "id": "Plan", "x": 5}])).refused(400, "VALIDATION_FAILED");
     assert_eq!(brief(&agent, &board["id"]), BRIEF);
 
-    let added = edit(json!([add, {"op": "connect", "from": "Build", "to": "Test", "text": "then"}])).ok()["item_ids"][0].take();
+    let added =
+        edit(json!([add, {"op": "connect", "from": "Build", "to": "Test", "text": "then"}])).ok()["item_ids"]
+            [0]
+        .take();
     edit(json!([{"op": "move", "id": added, "x": -500, "y": 0}, {"op": "update", "id": added, "text": "Try"}, {"op": "remove", "id": "Plan"}])).ok();
     let items = agent.tool("read_board", json!({"id": board["id"], "items": true})).ok()["items"].take();
     assert_eq!((&items[0]["id"], &items[0]["text"], &items[0]["x"]), (&added, &json!("Try"), &json!(-500)));
-    assert!(brief(&agent, &board["id"]).contains("flowchart TD\n  n2[\"Build\"] -->|\"then\"| n1[\"Try\"]\n```"));
+    assert!(
+        brief(&agent, &board["id"]).contains("flowchart TD\n  n2[\"Build\"] -->|\"then\"| n1[\"Try\"]\n```")
+    );
 }
 
 #[test]

@@ -12,12 +12,18 @@ fn a_hidden_page_leaves_every_list_count_search_history_feed_run_and_sync() {
     let owner = stack.person();
     let member = stack.member(&owner, "admin");
     let (own, other) = (owner.keyed(&owner.session()), member.keyed(&member.session()));
-    let checkpoint = own.with("idempotency-key", "c").post(&owner.automation("checkpoints"), json!({"name": "Start"})).ok();
+    let checkpoint = own
+        .with("idempotency-key", "c")
+        .post(&owner.automation("checkpoints"), json!({"name": "Start"}))
+        .ok();
     let in_run = own.with("x-leasehold-run", "payroll");
     in_run.post("/api/v1/records", json!({"title": "Public"})).ok();
-    let fields = json!({"title": "Salaries", "kind": "cycle", "labels": ["salaries"], "description": "salaries"});
+    let fields =
+        json!({"title": "Salaries", "kind": "cycle", "labels": ["salaries"], "description": "salaries"});
     let record = in_run.post("/api/v1/records", fields).ok()["record"].take();
-    let board = in_run.post("/api/v1/boards", json!({"title": "Salaries", "brief": "- salaries"})).ok()["board"].take();
+    let board =
+        in_run.post("/api/v1/boards", json!({"title": "Salaries", "brief": "- salaries"})).ok()["board"]
+            .take();
     let [id, path, board_id, board_path] =
         [&record["id"], &record["path"], &board["id"], &board["path"]].map(|text| text.as_str().unwrap());
     let run = own.get(&owner.automation("runs")).ok()["runs"][0]["id"].as_str().unwrap().to_owned();
@@ -30,7 +36,9 @@ fn a_hidden_page_leaves_every_list_count_search_history_feed_run_and_sync() {
         ["documents", "search?pattern=salaries", "changes", "runs", &format!("runs/{run}")]
             .map(|route| owner.automation(route))
             .to_vec(),
-        ["diff", "manifest"].map(|view| owner.automation(&format!("checkpoints/{checkpoint}/{view}"))).to_vec(),
+        ["diff", "manifest"]
+            .map(|view| owner.automation(&format!("checkpoints/{checkpoint}/{view}")))
+            .to_vec(),
         vec![catalog],
     ]
     .concat();
@@ -47,14 +55,24 @@ fn a_hidden_page_leaves_every_list_count_search_history_feed_run_and_sync() {
     let assert_sees = |api: &Api, sees: bool| {
         for route in &lists {
             let text = api.get(route).ok().to_string().to_lowercase();
-            assert_eq!(["salaries", id, board_id].iter().any(|trace| text.contains(trace)), sees, "{route}: {text}");
+            assert_eq!(
+                ["salaries", id, board_id].iter().any(|trace| text.contains(trace)),
+                sees,
+                "{route}: {text}"
+            );
         }
         for route in &singles {
             assert_eq!(api.get(route).status, if sees { 200 } else { 404 }, "{route}");
         }
         let reach = api.get(&door("workspace")).ok()["reach"].take();
-        assert_eq!((&reach["records"], &reach["boards"]), (&json!(1 + u8::from(sees)), &json!(u8::from(sees))));
-        assert_eq!(api.get(&owner.automation("search?pattern=x")).ok()["totalFiles"], if sees { 3 } else { 1 });
+        assert_eq!(
+            (&reach["records"], &reach["boards"]),
+            (&json!(1 + u8::from(sees)), &json!(u8::from(sees)))
+        );
+        assert_eq!(
+            api.get(&owner.automation("search?pattern=x")).ok()["totalFiles"],
+            if sees { 3 } else { 1 }
+        );
         let pull = door(&format!("workspaces/{}/sync/pull", owner.workspace_id));
         let pulled = api.post(&pull, json!({"files": [{"fileId": id, "version": 1}]})).ok();
         assert_eq!(pulled["chains"][0]["links"] != json!([]), sees);
@@ -67,7 +85,9 @@ fn a_hidden_page_leaves_every_list_count_search_history_feed_run_and_sync() {
     owner.ok(&["readers", board_path, &owner.email]);
     other.patch(&singles[0], json!({"status": "done"})).refused(404, "NOT_FOUND");
     other.delete(&singles[2]).refused(404, "NOT_FOUND");
-    other.post(&door("records"), json!({"title": "Probe", "parent_id": id})).refused(400, "VALIDATION_FAILED");
+    other
+        .post(&door("records"), json!({"title": "Probe", "parent_id": id}))
+        .refused(400, "VALIDATION_FAILED");
     other.put(&singles[7], json!({"readers": []})).refused(404, "NOT_FOUND");
     assert_sees(&other, false);
     assert_sees(&own, true);

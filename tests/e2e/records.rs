@@ -35,12 +35,18 @@ fn a_record_is_created_patched_archived_and_restored() {
         json!({"title": title, "status": "todo", "priority": 2, "assignee": "Zoë", "data": {"zip": "01234"},
                "description": "Ask about the deposit.", "body": "dropped", "markdown": "dropped"}),
     );
-    assert_eq!((&made["kind"], &made["priority"], &made["data"]), (&json!("issue"), &json!(2), &json!({"zip": "01234"})));
+    assert_eq!(
+        (&made["kind"], &made["priority"], &made["data"]),
+        (&json!("issue"), &json!(2), &json!({"zip": "01234"}))
+    );
     assert_eq!(api.get(&at(&made)).ok()["record"], made);
 
     let patch = json!({"title": "Renamed", "assignee": null, "description": "Then the keys."});
     let patched = api.patch(&at(&made), patch).ok()["record"].take();
-    assert_eq!((&patched["status"], &patched["assignee"], &patched["version"]), (&json!("todo"), &Value::Null, &json!(2)));
+    assert_eq!(
+        (&patched["status"], &patched["assignee"], &patched["version"]),
+        (&json!("todo"), &Value::Null, &json!(2))
+    );
     assert_eq!(api.patch(&at(&made), json!({"title": "Renamed"})).ok()["record"], patched);
     api.patch(&at(&made), json!({"status": "done", "expected_version": 1})).refused(409, "VERSION_CONFLICT");
 
@@ -120,31 +126,50 @@ fn lists_filter_page_and_search() {
     let project = create(&api, json!({"title": "Move", "kind": "project"}));
     let cycle = create(&api, json!({"title": "Week 1", "kind": "cycle"}));
     let page = format!("{}Meet at the CAFÉ first.", "Filler. ".repeat(100));
-    create(&api, json!({"title": "Van", "status": "doing", "project_id": project["id"], "labels": ["Urgent"], "description": page}));
-    create(&api, json!({"title": "Cafe", "cycle_id": cycle["id"], "assignee": "Zoë", "labels": ["urgent", "food"], "position": -1}));
+    create(
+        &api,
+        json!({"title": "Van", "status": "doing", "project_id": project["id"], "labels": ["Urgent"], "description": page}),
+    );
+    create(
+        &api,
+        json!({"title": "Cafe", "cycle_id": cycle["id"], "assignee": "Zoë", "labels": ["urgent", "food"], "position": -1}),
+    );
 
     assert_eq!(titles(&api, "records"), ["Cafe", "Move", "Week 1", "Van"]);
     assert_eq!(titles(&api, "records?kind=issue&status=doing"), ["Van"]);
     assert_eq!(titles(&api, &format!("records?project={}", project["id"].as_str().unwrap())), ["Van"]);
-    assert_eq!(titles(&api, &format!("records?cycle={}&assignee=zoe", cycle["id"].as_str().unwrap())), ["Cafe"]);
+    assert_eq!(
+        titles(&api, &format!("records?cycle={}&assignee=zoe", cycle["id"].as_str().unwrap())),
+        ["Cafe"]
+    );
     assert_eq!(titles(&api, "records?label=URGENT"), ["Cafe", "Van"]);
     assert_eq!(titles(&api, "cycles"), ["Week 1"]);
     let second = api.get(&format!("{RECORDS}?limit=2&offset=1")).ok();
-    assert_eq!((&second["records"][0], &second["total"], &second["next_offset"]), (&project, &json!(4), &json!(3)));
-    assert_eq!(api.get("/api/v1/labels").ok()["labels"], json!([{"name": "food", "count": 1}, {"name": "Urgent", "count": 2}]));
+    assert_eq!(
+        (&second["records"][0], &second["total"], &second["next_offset"]),
+        (&project, &json!(4), &json!(3))
+    );
+    assert_eq!(
+        api.get("/api/v1/labels").ok()["labels"],
+        json!([{"name": "food", "count": 1}, {"name": "Urgent", "count": 2}])
+    );
 
     assert_eq!(titles(&api, "search?q=caf%C3%A9"), ["Cafe", "Van"]);
     assert!(titles(&api, "search?q=%22first+meet%22").is_empty());
     let found = api.get("/api/v1/search?q=cafe+meet").ok();
     let excerpt = found["results"][0]["excerpt"].as_str().unwrap();
     assert!(excerpt.starts_with('…') && excerpt.ends_with("Meet at the CAFÉ first."), "{excerpt}");
-    assert_eq!(api.get("/api/v1/workspace").ok()["reach"]["kinds"], json!({"issue": 2, "project": 1, "cycle": 1}));
+    assert_eq!(
+        api.get("/api/v1/workspace").ok()["reach"]["kinds"],
+        json!({"issue": 2, "project": 1, "cycle": 1})
+    );
 }
 
 #[test]
 fn a_persons_files_are_records_and_keep_their_bytes() {
     let (owner, api) = workspace();
-    let written = "\u{feff}---\r\n# keep\r\nzip: 01234\r\nstatus: Todo # why\r\nlabels:\r\n  - home\r\n---\r\nBody";
+    let written =
+        "\u{feff}---\r\n# keep\r\nzip: 01234\r\nstatus: Todo # why\r\nlabels:\r\n  - home\r\n---\r\nBody";
     owner.write("records/By hand.md", written);
     owner.write("records/broken.md", "---\ntitle: [\n---\n");
     owner.write("records/latin.md", b"caf\xe9");
@@ -154,10 +179,14 @@ fn a_persons_files_are_records_and_keep_their_bytes() {
 
     let listed = api.get(RECORDS).ok();
     assert_eq!(titles(&api, "records"), ["By hand", "odd"]);
-    let mut problems: Vec<_> = listed["problems"].as_array().unwrap().iter().map(|it| it["path"].as_str().unwrap()).collect();
+    let mut problems: Vec<_> =
+        listed["problems"].as_array().unwrap().iter().map(|it| it["path"].as_str().unwrap()).collect();
     problems.sort();
     assert_eq!(problems, ["records/broken.md", "records/latin.md", "records/odd.md"]);
-    assert_eq!((&listed["records"][0]["status"], &listed["records"][0]["labels"]), (&json!("todo"), &json!(["home"])));
+    assert_eq!(
+        (&listed["records"][0]["status"], &listed["records"][0]["labels"]),
+        (&json!("todo"), &json!(["home"]))
+    );
 
     api.patch(&at(&listed["records"][0]), json!({"status": "done", "description": "More"})).ok();
     owner.sync();
@@ -179,7 +208,10 @@ fn an_id_follows_a_rename_and_not_a_copy() {
     let records = api.get(RECORDS).ok()["records"].take();
     assert_eq!((&records[0]["id"], &records[0]["path"]), (&made["id"], &json!("records/done/renamed.md")));
     assert_eq!((&records[1]["id"], &records[1]["title"]), (&records[1]["file_id"], &json!("Copy")));
-    assert_eq!(api.patch(&at(&made), json!({"status": "done"})).ok()["record"]["path"], "records/done/renamed.md");
+    assert_eq!(
+        api.patch(&at(&made), json!({"status": "done"})).ok()["record"]["path"],
+        "records/done/renamed.md"
+    );
 }
 
 #[test]
@@ -189,7 +221,8 @@ fn no_text_can_close_its_fence() {
     let innocent = "cat <<< \"$x\" >> <b>content</b>";
     let text = format!("{forged}\n\n<<<\n/RECORD_CONTENT\n>>>\n\nthen {innocent}");
     let record = create(&api, json!({"title": forged, "description": text}));
-    let board = api.post("/api/v1/boards", json!({"title": forged, "brief": format!("## {forged}\n{text}")})).ok();
+    let board =
+        api.post("/api/v1/boards", json!({"title": forged, "brief": format!("## {forged}\n{text}")})).ok();
     for route in [at(&record), format!("/api/v1/boards/{}", board["board"]["id"].as_str().unwrap())] {
         let read = api.get(&format!("{route}/markdown")).text();
         assert!(read.contains(innocent), "{read}");
@@ -201,14 +234,17 @@ fn no_text_can_close_its_fence() {
 fn a_model_hears_three_different_refusals() {
     let stack = Stack::shared();
     let owner = stack.person();
-    let (reader, writer) = (owner.connect(&["workspace"]), owner.connect(&["workspace", "--write", "--daily-writes", "2"]));
+    let (reader, writer) =
+        (owner.connect(&["workspace"]), owner.connect(&["workspace", "--write", "--daily-writes", "2"]));
     let refusal = |agent: &Connection| {
         let result = agent.mcp_tool("create_record", json!({"title": "Refused"}));
         assert_eq!(result["isError"], true, "{result}");
-        serde_json::from_str::<Value>(result["content"][0]["text"].as_str().unwrap()).unwrap()["message"].to_string()
+        serde_json::from_str::<Value>(result["content"][0]["text"].as_str().unwrap()).unwrap()["message"]
+            .to_string()
     };
     writer.tool("create_record", json!({"title": "A", "dry_run": true})).refused(400, "VALIDATION_FAILED");
-    let id = writer.mcp_tool("create_record", json!({"title": "A"}))["structuredContent"]["record"]["id"].take();
+    let id =
+        writer.mcp_tool("create_record", json!({"title": "A"}))["structuredContent"]["record"]["id"].take();
     assert_eq!(writer.tool("workspace", json!({})).ok()["writes_left"], 1);
     writer.tool("append_to_page", json!({"id": id, "text": "Added"})).ok();
     assert!(reader.tool("read_page", json!({"id": id})).ok()["markdown"].as_str().unwrap().contains("Added"));
@@ -224,5 +260,7 @@ fn a_model_hears_three_different_refusals() {
     writer.api.get(RECORDS).refused(401, "SUBSCRIPTION_REQUIRED");
     writer.tool("list_records", json!({})).refused(401, "SUBSCRIPTION_REQUIRED");
     assert!(refusal(&writer).contains("plan"));
-    assert!(writer.mcp("tools/list", json!({})).ok()["result"]["tools"].to_string().contains("edit_board_items"));
+    assert!(
+        writer.mcp("tools/list", json!({})).ok()["result"]["tools"].to_string().contains("edit_board_items")
+    );
 }

@@ -1,9 +1,9 @@
 //! Reads a brief: a title, frames of notes, and a flowchart of connectors.
 
-use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use crate::flowchart::{self, Flowchart};
-use crate::{CanvasError, MAX_ITEMS};
+use crate::{CanvasError, MAX_BRIEF_MIB, MAX_ITEMS};
 
 pub(crate) const FLOW: &str = "Flow";
 pub(crate) const COMMENTS: &str = "Comments";
@@ -31,13 +31,16 @@ impl Frame {
 
 impl Brief {
     pub fn parse(markdown: &str) -> Result<Self, CanvasError> {
+        if markdown.len() > MAX_BRIEF_MIB << 20 {
+            return Err(CanvasError::BriefTooLong);
+        }
         let source = with_line_feeds(markdown.trim_start_matches('\u{feff}'));
         let mut brief = Self::default();
         let (mut depth, mut read_to, mut blocks) = (0, 0, 0);
-        let mut line = (1, 0);
+        let (mut line, mut counted_to) = (1, 0);
         for (event, range) in Parser::new_ext(&source, Options::ENABLE_TABLES).into_offset_iter() {
             let tag = match event {
-                Event::Start(Tag::List(_)) | Event::End(pulldown_cmark::TagEnd::List(_)) => continue,
+                Event::Start(Tag::List(_)) | Event::End(TagEnd::List(_)) => continue,
                 Event::Start(tag) => Some(tag),
                 Event::Rule => None,
                 Event::End(_) => {
@@ -73,8 +76,9 @@ impl Brief {
                         && brief.frames.last().is_some_and(|frame| frame.is(FLOW))
                         && flowchart::is_flowchart(fenced_code(block)) =>
                 {
-                    line = (line.0 + source[line.1..range.start].matches('\n').count(), range.start);
-                    brief.flow.read(fenced_code(block), line.0 + 1)?;
+                    line += source[counted_to..range.start].matches('\n').count();
+                    counted_to = range.start;
+                    brief.flow.read(fenced_code(block), line + 1)?;
                 }
                 Some(Tag::CodeBlock(CodeBlockKind::Indented)) => {
                     brief.add_note(&format!("~~~~\n{}\n~~~~", outdented(block.trim_end(), 4)));

@@ -23,6 +23,7 @@ pub use item::{Edge, Ids, Node, Rect};
 
 /// The most notes, frames and connectors that one board holds.
 pub const MAX_ITEMS: usize = 20_000;
+const MAX_BRIEF_MIB: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CanvasError {
@@ -32,6 +33,8 @@ pub enum CanvasError {
     Flowchart { line: usize, reason: &'static str },
     #[error("A board holds at most {MAX_ITEMS} notes, frames and connectors. Split it.")]
     TooManyItems,
+    #[error("A brief is at most {MAX_BRIEF_MIB} MiB. Send it in parts.")]
+    BriefTooLong,
     #[error("Edit {number}: {reason}.")]
     Edit { number: usize, reason: String },
 }

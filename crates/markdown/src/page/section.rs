@@ -8,6 +8,9 @@ use unicode_normalization::UnicodeNormalization;
 use super::{MAX_CANDIDATES, PageError, body_start};
 use crate::lines::{ending_near, line_end, line_start, with_ending};
 
+/// A name is compared with every heading, so a longer one names none.
+const MAX_NAME_BYTES: usize = 1000;
+
 struct Heading<'a> {
     level: usize,
     title: &'a str,
@@ -103,7 +106,8 @@ fn find(page: &str, name: &str) -> Result<Range<usize>, PageError> {
     let end = body_end(page).max(body_start(page));
     let headings = headings(&page[..end]);
     let matching = |same: fn(&str, &str) -> bool| -> Vec<usize> {
-        (0..headings.len()).filter(|&index| is_named(&headings, index, name.trim(), same)).collect()
+        let candidates = (0..headings.len()).filter(|_| name.len() <= MAX_NAME_BYTES);
+        candidates.filter(|&index| is_named(&headings, index, name.trim(), same)).collect()
     };
     let mut found = matching(|a, b| a == b);
     if found.is_empty() {

@@ -8,6 +8,7 @@ use serde_json::{Map, Number, Value};
 
 use super::PageError;
 
+const MAX_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 64;
 /// How much aliases may copy, in bytes of source, so that a small block cannot expand without bound.
 const ALIAS_BUDGET: usize = 64 * 1024;
@@ -25,6 +26,9 @@ pub(super) struct Entry {
 /// The top-level entries of the YAML at `range` in the page.
 pub(super) fn entries(page: &str, range: Range<usize>) -> Result<Vec<Entry>, PageError> {
     let source = &page[range.clone()];
+    if source.len() > MAX_BYTES {
+        return Err(invalid(Marker::default(), "it is longer than 1 MiB"));
+    }
     let mut reader = Reader {
         parser: Parser::new_from_str(source),
         source,

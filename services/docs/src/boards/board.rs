@@ -66,7 +66,7 @@ pub fn refusal(error: CanvasError) -> Error {
     let code = match error {
         CanvasError::Malformed(_) => Code::InvalidDocument,
         CanvasError::Flowchart { .. } => Code::ValidationFailed,
-        CanvasError::TooManyItems => Code::PayloadTooLarge,
+        CanvasError::TooManyItems | CanvasError::BriefTooLong => Code::PayloadTooLarge,
         CanvasError::Edit { .. } => Code::EditRefused,
     };
     Error::new(code, error.to_string())

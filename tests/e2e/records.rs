@@ -96,26 +96,20 @@ fn bad_fields_and_references_are_refused_by_name() {
 
 #[test]
 fn racing_writers_make_no_loop_no_twin_and_lose_nothing() {
-    fn at_once(count: usize, call: impl Fn(usize) -> Reply + Sync) -> Vec<Reply> {
-        std::thread::scope(|scope| {
-            let call = &call;
-            let threads: Vec<_> = (0..count).map(|n| scope.spawn(move || call(n))).collect();
-            threads.into_iter().map(|thread| thread.join().unwrap()).collect()
-        })
-    }
     let (_owner, api) = workspace();
-    let twins = at_once(8, |_| api.with("idempotency-key", "once").post(RECORDS, json!({"title": "Once"})));
+    let twins =
+        in_parallel(8, |_| api.with("idempotency-key", "once").post(RECORDS, json!({"title": "Once"})));
     assert!(twins.iter().all(|reply| reply.expect(201) == twins[0].json()));
     assert_eq!(titles(&api, "records"), ["Once"]);
 
     let once = &twins[0].json()["record"];
-    let appended = at_once(8, |n| api.patch(&at(once), json!({"description": format!("- line {n}")})));
+    let appended = in_parallel(8, |n| api.patch(&at(once), json!({"description": format!("- line {n}")})));
     assert!(appended.iter().all(|reply| reply.status == 200));
     assert_eq!(api.get(&format!("{}/markdown", at(once))).text().matches("- line").count(), 8);
 
     for _ in 0..5 {
         let pair = [create(&api, json!({"title": "A"})), create(&api, json!({"title": "B"}))];
-        let replies = at_once(2, |n| api.patch(&at(&pair[n]), json!({"parent_id": pair[1 - n]["id"]})));
+        let replies = in_parallel(2, |n| api.patch(&at(&pair[n]), json!({"parent_id": pair[1 - n]["id"]})));
         assert_eq!(replies.iter().filter(|reply| reply.status == 200).count(), 1, "{replies:?}");
     }
 }

@@ -5,19 +5,17 @@ use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::docs::reader_service_server::ReaderService;
 use leasehold_proto::docs::{GetReadersRequest, GetReadersResponse, SetReadersRequest, SetReadersResponse};
 use leasehold_store::{SealedFile, SealedWrite};
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 use uuid::Uuid;
 
+use crate::documents::Reply;
 use crate::{Docs, arguments};
 
 const MAX_READERS: usize = 500;
 
 #[tonic::async_trait]
 impl ReaderService for Docs {
-    async fn get_readers(
-        &self,
-        request: Request<GetReadersRequest>,
-    ) -> Result<Response<GetReadersResponse>, Status> {
+    async fn get_readers(&self, request: Request<GetReadersRequest>) -> Reply<GetReadersResponse> {
         let permit = self.verifier.permit(&request, Need::Session).await?.for_need(Need::SyncRead)?;
         let file = self.sealed_file(&permit, &request.get_ref().file_id).await?;
         Ok(Response::new(GetReadersResponse {
@@ -25,10 +23,7 @@ impl ReaderService for Docs {
         }))
     }
 
-    async fn set_readers(
-        &self,
-        request: Request<SetReadersRequest>,
-    ) -> Result<Response<SetReadersResponse>, Status> {
+    async fn set_readers(&self, request: Request<SetReadersRequest>) -> Reply<SetReadersResponse> {
         let permit = self.verifier.permit(&request, Need::Session).await?.for_need(Need::SyncWrite)?;
         let readers = self.name_readers(&permit, request.get_ref()).await?;
         Ok(Response::new(SetReadersResponse { readers: readers.iter().map(Uuid::to_string).collect() }))

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::PageError;
 use super::yaml::{self, Entry};
-use crate::lines::{ending_near, line_end, line_start, next_line};
+use crate::lines::{ending_near, line_end, line_start, lines_in, next_line};
 
 /// A page's top-level frontmatter keys, in file order. Empty when it has no frontmatter.
 #[derive(Debug, Default)]
@@ -49,14 +49,8 @@ fn yaml_range(page: &str) -> Option<Range<usize>> {
     if page[opening..start].trim_end() != "---" {
         return None;
     }
-    let mut end = start;
-    for line in page[start..].split_inclusive('\n') {
-        if matches!(line.trim_end(), "---" | "...") {
-            return Some(start..end);
-        }
-        end += line.len();
-    }
-    None
+    let mut lines = lines_in(page, start..page.len());
+    lines.find(|(_, line)| matches!(line.trim_end(), "---" | "...")).map(|(end, _)| start..end)
 }
 
 pub(super) fn set(page: &mut String, key: &str, value: &Value) -> Result<(), PageError> {

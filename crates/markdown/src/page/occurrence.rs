@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{MAX_CANDIDATES, PageError};
-use crate::lines::{ending_near, line_end, line_start, with_ending};
+use crate::lines::{ending_near, line_end, line_start, with_ending, without_lone_cr};
 
 const CANDIDATE_CHARS: usize = 160;
 const NEAR_MISSES: usize = 5;
@@ -12,7 +12,7 @@ pub(super) fn replace(page: &mut String, old: &str, new: &str) -> Result<(), Pag
     if old.is_empty() {
         return Err(PageError::EmptyTarget);
     }
-    let [flat, old, new] = [page, old, new].map(|text| text.replace("\r\n", "\n"));
+    let [flat, old, new] = [page, old, new].map(|text| without_lone_cr(text).replace("\r\n", "\n"));
     let Some(at) = flat.find(&old) else {
         return Err(PageError::TextMissing { candidates: near_misses(&flat, &old) });
     };

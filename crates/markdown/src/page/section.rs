@@ -6,7 +6,9 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{MAX_CANDIDATES, PageError, body_start};
-use crate::lines::{ending_near, line_end, line_start, with_ending};
+use crate::lines::{
+    ending_near, line_end, line_start, next_line, rest_of_line, with_ending, without_lone_cr,
+};
 
 /// A name is compared with every heading, so a longer one names none.
 const MAX_NAME_BYTES: usize = 1000;
@@ -68,7 +70,7 @@ fn append_at(page: &mut String, at: usize, text: &str) {
 
 /// Text set directly above an underlined heading would become part of it.
 fn gap_before_setext(rest: &str, ending: &'static str) -> &'static str {
-    let next = rest.lines().nth(1).unwrap_or_default().trim();
+    let next = rest_of_line(rest, next_line(rest, 0)).trim();
     if next.is_empty() || next.starts_with('#') { "" } else { ending }
 }
 
@@ -157,8 +159,9 @@ fn path(headings: &[Heading], index: usize) -> String {
 fn headings(page: &str) -> Vec<Heading<'_>> {
     let offset = body_start(page);
     let mut headings: Vec<Heading> = Vec::new();
+    let body = without_lone_cr(&page[offset..]);
     let mut depth = 0;
-    for (event, range) in Parser::new_ext(&page[offset..], Options::ENABLE_TABLES).into_offset_iter() {
+    for (event, range) in Parser::new_ext(&body, Options::ENABLE_TABLES).into_offset_iter() {
         if let (0, Event::Start(Tag::Heading { level, .. })) = (depth, &event) {
             let level = *level as usize;
             let source = page[offset + range.start..offset + range.end].trim_end_matches(is_blank);
@@ -179,7 +182,7 @@ fn headings(page: &str) -> Vec<Heading<'_>> {
 }
 
 fn title(source: &str) -> &str {
-    if let Some((text, _underline)) = source.rsplit_once('\n') {
+    if let Some((text, _underline)) = source.rsplit_once(['\n', '\r']) {
         return text.trim();
     }
     let text = source.trim_start().trim_start_matches('#');

@@ -22,7 +22,7 @@ fn remove(key: &str) -> PageEdit {
     PageEdit::RemoveFrontmatter { key: key.into() }
 }
 
-/// Checks the case as written, and again as Windows would have saved it.
+/// Checks the case as written, and again with other line endings.
 #[track_caller]
 fn check(before: &str, change: PageEdit, after: &str) {
     let changes = [change];
@@ -30,6 +30,9 @@ fn check(before: &str, change: PageEdit, after: &str) {
     if before.contains('\n') && !before.contains('\r') {
         let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
         assert_eq!(edit(&windows(before), &changes).unwrap(), windows(after));
+        if !before.contains("%%") {
+            assert_eq!(edit(&before.replace('\n', "\r"), &changes).unwrap(), after.replace('\n', "\r"));
+        }
     }
 }
 

@@ -203,7 +203,7 @@ pub(super) fn entry(key: &str, value: &Value) -> String {
 pub(super) fn value_like(old: &str, value: &Value, ending: &str) -> String {
     let old_value = old.trim_start();
     let gap = &old[..old.len() - old_value.len()];
-    match (value, gap.rsplit_once('\n')) {
+    match (value, gap.rsplit_once(['\n', '\r'])) {
         (Value::Array(items), Some((_, indent))) if old_value.starts_with('-') && !items.is_empty() => {
             items.iter().map(|item| format!("{ending}{indent}- {}", inline(item))).collect()
         }

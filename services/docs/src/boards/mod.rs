@@ -8,12 +8,11 @@ mod write;
 use leasehold_authority::Need;
 use leasehold_proto::docs::board_service_server::BoardService;
 use leasehold_proto::docs::*;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 
 pub use self::board::Summary;
+use crate::documents::Reply;
 use crate::{Docs, NOTE, arguments};
-
-type Reply<T> = Result<Response<T>, Status>;
 
 #[tonic::async_trait]
 impl BoardService for Docs {

@@ -12,11 +12,12 @@ pub const NOTE: &str =
 pub const RECORD: &str = "RECORD_CONTENT";
 pub const BOARD: &str = "BOARD_CONTENT";
 
-/// Anything a reader could take for a fence: any name, case, spacing, invisible filler or full-width bracket.
+/// Anything a reader could take for a fence, even an unfinished one: in any case or spacing, with invisible
+/// characters, or with full-width brackets.
 static FENCE_SHAPED: LazyLock<Regex> = LazyLock::new(|| {
-    let gap = r"[\s\p{Cf}]*";
-    let content = ["c", "o", "n", "t", "e", "n", "t"].join(gap);
-    let pattern = format!(r"(?i)(?:[<＜]{gap}){{2,}}[a-z0-9_/\\\s\p{{Cf}}-]*{content}[/_]?(?:{gap}[>＞])+");
+    let gap = r"[\s\p{Cf}/\\_-]*";
+    let spaced = |name: &str| name.replace('_', "").chars().map(String::from).collect::<Vec<_>>().join(gap);
+    let pattern = format!("(?i)(?:[<＜]{gap}){{2,}}(?:{}|{})(?:{gap}[>＞])*", spaced(RECORD), spaced(BOARD));
     Regex::new(&pattern).expect("the pattern is fixed")
 });
 

@@ -14,11 +14,10 @@ use leasehold_authority::Need;
 use leasehold_errors::{Error, Result};
 use leasehold_proto::docs::record_service_server::RecordService;
 use leasehold_proto::docs::*;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 
+use crate::documents::Reply;
 use crate::{Docs, NOTE, arguments};
-
-type Reply<T> = Result<Response<T>, Status>;
 
 /// Parsing more than this takes long enough to hold up other callers.
 const LONG_PARSE_BYTES: usize = 16 << 10;

@@ -70,6 +70,7 @@ test("an invited viewer reads under their own passphrase until they are removed"
   await sees(guest, "For the whole team");
   expect(await button(guest, "Edit").count()).toBe(0);
 
+  await follow(page, "Documents");
   await follow(page, "shared");
   await choose(page, "Document actions", "Who can see it");
   await page.getByLabel("Only you and the people ticked below").check();

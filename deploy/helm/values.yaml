@@ -109,6 +109,13 @@ httpRoute:
   enabled: false
   parentRefs: []
 
+# Web Push from the console. It lets docs reach the public internet.
+webPush:
+  # A Secret whose push-key.der is a P-256 private key.
+  keySecret: ""
+  # A mailto: or https: address at which push services can reach you.
+  contact: ""
+
 telemetry:
   # An OTLP/HTTP collector, such as http://collector.monitoring:4318.
   otlpEndpoint: ""

@@ -71,7 +71,7 @@ struct Server {
 
 impl Up {
     pub async fn run(self) -> Result<()> {
-        let stop_requested = stop_signal()?;
+        let mut stop_requested = std::pin::pin!(stop_signal()?);
         let mut data_dir = self.location.data_dir.resolve()?;
         if self.demo {
             data_dir = demo::data_dir(&data_dir)?;
@@ -81,7 +81,10 @@ impl Up {
             demo::reset(&data_dir)?;
         }
         let listeners = self.bind()?;
-        let database = Database::open(self.location.given_url(), &data_dir).await?;
+        let database = tokio::select! {
+            database = Database::open(self.location.given_url(), &data_dir) => database?,
+            () = &mut stop_requested => return Ok(()),
+        };
 
         let mut server = Server { settings: self, data_dir, listeners, services: Vec::new() };
         let outcome = tokio::select! {

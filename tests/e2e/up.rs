@@ -81,3 +81,101 @@ fn nothing_is_left_running_however_it_ends() {
     stack.stop();
     stack.start();
 }
+
+#[test]
+fn a_restart_keeps_all_data_and_locks_every_connection() {
+    let stack = Stack::private();
+    let mut person = stack.stranger();
+    let code = stack.data_dir.join("setup-code");
+    person.init(std::fs::read_to_string(&code).unwrap().trim());
+    eventually("the spent code is gone", || !code.exists());
+    let list = LentList::new(&person);
+    list.add("Before the crash").ok();
+    if stack.data_dir.join("postgres").exists() {
+        stack.crash("postgres");
+    }
+    eventually("reads work again", || list.read().status == 200);
+
+    stack.restart();
+    list.read().refused(423, "CONNECTION_LOCKED");
+    person.ok(&["unlock", &list.connection.grant_id]);
+    assert_eq!(list.titles(), ["Book the van", "Before the crash"]);
+}
+
+#[test]
+fn the_demo_edits_a_list_and_keeps_serving_with_fresh_secrets() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut demo = up_in(folder.path(), "127.0.0.1:0");
+    demo.arg("--demo");
+    let tokens = [(); 2].map(|()| {
+        let demo = Background::start(&demo, &folder.path().join("log"), Some(folder.path()));
+        demo.wait_for("Still serving");
+        for line in ["\n-- [ ] Book the van\n", "\n+- [x] Book the van\n", "\n+- [ ] Forward the post\n"] {
+            assert!(demo.output().contains(line), "{}", demo.output());
+        }
+        let token = demo.wait_for("Authorization: Bearer ").replace('"', "");
+        let agent = Api::new(&demo.wait_for("serving at ")).bearer(&token);
+        agent.post("/api/v1/kanban/todo/tools/todo_list_documents", json!({})).ok();
+        token
+    });
+    assert_ne!(tokens[0], tokens[1]);
+    assert!(!folder.path().join("postgres").exists());
+}
+
+#[test]
+fn an_ordinary_user_can_run_it() {
+    // Run by anyone but root, every other test shows this.
+    if !nix::unistd::geteuid().is_root() {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let (binary, nobody) = (folder.path().join("leasehold"), 65534);
+    succeeds(std::process::Command::new("cp").arg(BINARY).arg(&binary));
+    std::os::unix::fs::chown(folder.path(), Some(nobody), Some(nobody)).unwrap();
+    let mut up = std::process::Command::new("setpriv");
+    up.args(["--reuid=65534", "--regid=65534", "--clear-groups"]).arg(binary).args([
+        "up",
+        "--listen",
+        "127.0.0.1:0",
+    ]);
+    up.env("HOME", folder.path()).env_remove("XDG_DATA_HOME");
+    let mut up = Background::start(&up, &folder.path().join("log"), Some(folder.path()));
+    assert_eq!(Api::new(&up.wait_for("serving at ")).get("/readyz").status, 200);
+    assert!(folder.path().join(".local/share/leasehold/setup-code").exists());
+    assert!(up.stop().success());
+}
+
+#[test]
+fn a_database_owner_who_is_no_superuser_can_run_and_restore_it() {
+    let lender = Stack::private();
+    if !lender.data_dir.join("postgres").exists() {
+        return;
+    }
+    lender.sql("CREATE ROLE tenant LOGIN CREATEROLE PASSWORD 'a b+c&d'");
+    lender.sql("GRANT leasehold_oauth, leasehold_keyvault, leasehold_docs, leasehold_todo TO tenant WITH ADMIN OPTION");
+    lender.sql("CREATE DATABASE tenant OWNER tenant");
+    let socket = std::fs::read_link(lender.data_dir.join("socket")).unwrap();
+    let url = format!("postgres://tenant:a%20b+c%26d@localhost?host={}", socket.display());
+    let folder = lender.folder("tenant");
+    let operator = |arguments: &[&str]| {
+        let mut command = leasehold(arguments);
+        command.env("LEASEHOLD_DATABASE_URL", &url).env("LEASEHOLD_DATA_DIR", &folder).current_dir(&folder);
+        command
+    };
+    let start =
+        || Background::start(&operator(&["up", "--listen", "127.0.0.1:0"]), &folder.join("log"), None);
+    let mut up = start();
+    let mut person = Person::new(&up.wait_for("serving at "), &lender.folder("person"));
+    person.init(&up.wait_for("--setup-code "));
+    LentList::new(&person).add("Forward the post").ok();
+    succeeds(&mut operator(&["backup", "dump"]));
+    up.stop();
+
+    succeeds(&mut operator(&["restore", "dump", "--replace"]));
+    succeeds(&mut operator(&["migrate", "--after-restore"]));
+    let up = start();
+    person.url = up.wait_for("serving at ");
+    let device = person.device();
+    device.sync();
+    assert!(device.read(LIST_PATH).contains("Forward the post"));
+}

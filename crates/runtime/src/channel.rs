@@ -59,6 +59,14 @@ struct Replicas {
     last_failure: Option<String>,
 }
 
+impl Replicas {
+    /// Forgets the connections that have closed, and counts the rest.
+    fn open(&mut self) -> usize {
+        self.connections.retain(|(_, connection)| !connection.is_closed());
+        self.connections.len()
+    }
+}
+
 impl Channel {
     /// Each of `hosts` is `HOST:PORT`; every address they resolve to is taken for a replica of `peer`.
     pub fn new(identity: Identity, peer: Peer, hosts: Vec<String>) -> Channel {
@@ -77,6 +85,13 @@ impl Channel {
             replicas: Mutex::new(replicas),
             changed: Notify::new(),
         }))
+    }
+
+    /// Whether a connection is open now. If none is, one is sought in the background.
+    pub fn is_connected(&self) -> bool {
+        let mut replicas = self.0.replicas();
+        self.0.discover_if(Instant::now() >= replicas.discover_at, &mut replicas);
+        replicas.open() > 0
     }
 
     /// Whether the service answers a gRPC health check.
@@ -148,17 +163,11 @@ impl Target {
         loop {
             let changed = {
                 let mut replicas = self.replicas();
-                replicas.connections.retain(|(_, connection)| !connection.is_closed());
-                let open = replicas.connections.len();
-                if !replicas.discovering {
-                    if open == 0 && waited {
-                        return None;
-                    }
-                    if open == 0 || Instant::now() >= replicas.discover_at {
-                        replicas.discovering = true;
-                        tokio::spawn(self.clone().discover());
-                    }
+                let open = replicas.open();
+                if open == 0 && waited && !replicas.discovering {
+                    return None;
                 }
+                self.discover_if(open == 0 || Instant::now() >= replicas.discover_at, &mut replicas);
                 if open > 0 {
                     replicas.turn = (replicas.turn + 1) % open;
                     return Some(replicas.connections[replicas.turn].1.clone());
@@ -167,6 +176,13 @@ impl Target {
             };
             changed.await;
             waited = true;
+        }
+    }
+
+    fn discover_if(self: &Arc<Self>, due: bool, replicas: &mut Replicas) {
+        if due && !replicas.discovering {
+            replicas.discovering = true;
+            tokio::spawn(self.clone().discover());
         }
     }
 

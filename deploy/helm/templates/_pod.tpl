@@ -55,6 +55,10 @@ resources:
 {{- $_ := set $settings "LEASEHOLD_ALLOWED_HOSTS" (printf "%s,%s.%s.svc" $name $name $.Release.Namespace) -}}
 {{- $_ := set $settings "LEASEHOLD_TRUSTED_PROXIES" (or $.Values.ingress.enabled $.Values.httpRoute.enabled | ternary "1" "0") -}}
 {{- end -}}
+{{- if and (eq $service "docs") $.Values.webPush.keySecret -}}
+{{- $_ := set $settings "LEASEHOLD_PUSH_KEY_FILE" "/etc/leasehold/push/push-key.der" -}}
+{{- $_ := set $settings "LEASEHOLD_PUSH_CONTACT" (required "webPush.contact is required" $.Values.webPush.contact) -}}
+{{- end -}}
 {{- with $.Values.telemetry.otlpEndpoint -}}
 {{- $_ := set $settings "OTEL_EXPORTER_OTLP_ENDPOINT" . -}}
 {{- $_ := set $settings "OTEL_TRACES_SAMPLER" "parentbased_traceidratio" -}}
@@ -73,6 +77,7 @@ resources:
 {{- $service := last . -}}
 {{- $values := get $.Values $service -}}
 {{- $hasRole := ne $service "gateway" -}}
+{{- $pushKey := and (eq $service "docs") $.Values.webPush.keySecret -}}
 metadata:
   labels: {{- include "leasehold.selector" . | nindent 4 }}
   {{- with $values.podAnnotations }}
@@ -137,7 +142,14 @@ spec:
         {{- if $hasRole }}
         {{- include "leasehold.databaseMounts" $ | nindent 8 }}
         {{- end }}
+        {{- if $pushKey }}
+        - { name: push, mountPath: /etc/leasehold/push, readOnly: true }
+        {{- end }}
   volumes:
+    {{- if $pushKey }}
+    - name: push
+      secret: { secretName: {{ $pushKey }}, defaultMode: 288 }
+    {{- end }}
     - name: tls
       secret: { secretName: {{ include "leasehold.certificateSecret" . }}, defaultMode: 288 } # 0440
     {{- if $hasRole }}

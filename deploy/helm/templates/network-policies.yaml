@@ -72,8 +72,8 @@ spec:
     - ports: [{ port: 8080 }]
       to: {{- include "leasehold.pods" (list $ "gateway") | nindent 8 }}
     {{- end }}
-    {{- if eq $component "oauth" }}
-    # OAuth clients publish their metadata on the public internet.
+    {{- if or (eq $component "oauth") (and (eq $component "docs") $.Values.webPush.keySecret) }}
+    # OAuth clients' metadata, and push services, are on the public internet.
     - ports: [{ port: 443 }]
       to:
         - ipBlock:

@@ -60,7 +60,11 @@ impl Gateway {
             Peer::Todo => &self.todo,
             Peer::Keyvault => {
                 let turn = self.keyvault_turn.fetch_add(1, Ordering::Relaxed);
-                &self.keyvault_replicas[turn % self.keyvault_replicas.len()]
+                let replicas = &self.keyvault_replicas;
+                let first = turn % replicas.len();
+                // A new lease can live on any replica, so one that is down is passed over.
+                let mut in_turn = replicas[first..].iter().chain(&replicas[..first]);
+                in_turn.find(|replica| replica.is_connected()).unwrap_or(&replicas[first])
             }
             Peer::Gateway | Peer::Consumer => unreachable!("{peer} serves no gRPC"),
         }

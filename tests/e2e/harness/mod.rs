@@ -1,9 +1,10 @@
 //! A real server, people who use it, and a small HTTP client. Everything blocks, and panics with the cause.
-#![allow(dead_code, unused_imports)]
 
 mod api;
 mod connection;
 mod database;
+mod host;
+mod list;
 mod person;
 mod process;
 mod stack;
@@ -14,7 +15,9 @@ use std::time::{Duration, Instant};
 
 pub use api::{Api, Reply};
 pub use connection::Connection;
+pub use host::{Host, METRICS_PORT, own_address};
 pub use leasehold_runtime::Peer;
+pub use list::{LIST_PATH, LentList};
 pub use person::Person;
 pub use process::Background;
 pub use reqwest::Method;

@@ -13,6 +13,7 @@ use serde_json::{Map, Value};
 use tracing::field::{Field, Visit};
 use tracing_subscriber::layer::SubscriberExt;
 
+use crate::call::Call;
 use crate::{Peer, Process, ProcessSettings};
 
 /// Libraries log whole requests, so only events from targets with this prefix are let through.
@@ -63,8 +64,10 @@ impl Outcome<'_> {
         let seconds = started.elapsed().as_secs_f64();
         if failed {
             tracing::warn!(operation, status, seconds, "failed");
-        } else {
-            tracing::debug!(operation, status, seconds, "answered");
+        } else if tracing::enabled!(tracing::Level::DEBUG) {
+            let deadline = Call::current().and_then(|call| call.deadline);
+            let allowed_seconds = deadline.map(|deadline| (deadline.into_std() - started).as_secs_f64());
+            tracing::debug!(operation, status, seconds, allowed_seconds, "answered");
         }
         traces::record(self);
         if let Some(metrics) = &process.0.metrics {

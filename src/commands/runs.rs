@@ -12,7 +12,6 @@ use super::caller;
 use super::output::{Output, counted, inert, local_time, table};
 
 #[derive(clap::Args)]
-#[command(args_conflicts_with_subcommands = true)]
 pub struct Runs {
     #[command(subcommand)]
     action: Option<Action>,

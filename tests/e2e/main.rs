@@ -16,6 +16,7 @@ mod kanban;
 mod members;
 mod oauth;
 mod plans;
+mod promises;
 mod readers;
 mod records;
 mod revocation;

@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
+use crate::lines::without_lone_cr;
 use crate::matching::{Entry, Pairs};
 use crate::outline::{Document, Format, Outline};
 use crate::page::Frontmatter;
 
 /// One sentence for each frontmatter key and each item that changed. Prose has none.
 pub fn describe_changes(before: &str, after: &str) -> Vec<String> {
-    let mut sentences = frontmatter_changes(before, after);
+    let mut sentences = frontmatter_changes(&without_lone_cr(before), &without_lone_cr(after));
     if let (Ok(old), Ok(new)) = (Outline::parse(before), Outline::parse(after)) {
         let (was, is) = (Document { text: before, outline: &old }, Document { text: after, outline: &new });
         sentences.extend(item_changes(&Entry::all(was), &Entry::all(is), new.format));

@@ -122,25 +122,29 @@ fn old_history_goes_unless_a_checkpoint_a_run_or_a_chain_needs_it() {
         }
         script.checkpoint(run)
     };
-    // Each chain is a snapshot and eight splices: 1 to 9, 10 to 18, and so on.
     let [early, late, recent] = [write("early", 1..=3), write("late", 4..=29), write("recent", 30..=31)];
     for checkpoint in [late, recent] {
         script.api.delete(&script.url(&checkpoint, &[])).ok();
     }
     stack.sql("UPDATE docs.runs SET last_write_at = now() - interval '91 days' WHERE name <> 'recent'");
-    let sweep_leaves = |versions: Value| {
+    // The recent run replaced version 29, which is spliced on those before it.
+    let snapshot: i64 =
+        stack.sql_one("SELECT snapshot_version FROM docs.versions WHERE version = 29").parse().unwrap();
+    assert!((10..29).contains(&snapshot));
+    let sweep_leaves = |early: &[i64]| {
+        let versions: Value = (snapshot..=31).rev().chain(early.iter().copied()).collect();
         stack.crash("docs");
         eventually("the sweep is done", || script.versions("a.md") == versions);
     };
 
-    sweep_leaves(json!([31, 30, 29, 28, 3, 2, 1]));
+    sweep_leaves(&[3, 2, 1]);
     assert_eq!(script.old("a.md", 3).ok()["content"], draft(3));
     assert_eq!(column(&script.get("runs", &[]).ok()["runs"], "name"), json!(["recent"]));
     assert_eq!(script.get("changes", &[]).ok()["changes"].as_array().unwrap().len(), 31);
     assert_eq!(script.get(&format!("{early}/manifest"), &[]).ok()["operations"][0]["version"], 3);
 
     script.api.delete(&script.url(&early, &[])).ok();
-    sweep_leaves(json!([31, 30, 29, 28]));
+    sweep_leaves(&[]);
     let expired = script.get("changes", &[("afterCursor", "5")]).refused(409, "CHANGE_CURSOR_EXPIRED");
     assert_eq!(expired["details"], json!({ "requestedCursor": 5, "compactionFloor": 29 }));
     script.person.ok(&["runs", "undo", "recent"]);

@@ -2,9 +2,11 @@
 
 mod changes;
 mod gates;
+mod history;
 mod idempotency;
 mod opaque;
 mod reading;
+mod runs;
 mod writing;
 
 use crate::harness::*;

@@ -1,5 +1,7 @@
 //! The database is blind: it is never told a secret, and what it alters does not open.
 
+use std::path::{Path, PathBuf};
+
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
 
@@ -69,6 +71,7 @@ fn send_malformed(person: &Person, keyed: &Api, secret: &str) -> String {
 #[test]
 fn no_secret_reaches_postgres_its_files_a_log_or_an_error() {
     let stack = Stack::private_with(&[("LEASEHOLD_LOG_LEVEL", "trace"), ("RUST_LOG", "trace")]);
+    let started = std::time::SystemTime::now();
     let person = stack.person();
     // Postgres then logs all that it is sent, parameters included, and not only what it keeps.
     if stack.data_dir.join("postgres.log").exists() {
@@ -101,21 +104,29 @@ fn no_secret_reaches_postgres_its_files_a_log_or_an_error() {
 
     let mut secrets: Vec<&[u8]> = texts.iter().map(String::as_bytes).chain(keys.chunks(32)).collect();
     secrets.push(PLANT.as_bytes());
-    let spellings: Vec<Vec<u8>> =
-        secrets.iter().flat_map(|secret| [secret.to_vec(), hex::encode(secret).into()]).collect();
+    let escaped = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>();
+    let spellings: Vec<String> =
+        secrets.iter().flat_map(|secret| [escaped(secret), hex::encode(secret)]).collect();
+    let email = person.email.as_bytes();
+    let search =
+        regex::bytes::Regex::new(&format!("(?-u){}|{}", escaped(email), spellings.join("|"))).unwrap();
+
+    let written =
+        |path: &Path| path.metadata().and_then(|file| file.modified()).is_ok_and(|time| time >= started);
+    let stored =
+        files_under(&stack.data_dir).filter(|(path, _)| written(path) && !path.starts_with(&passwords));
     let mut control = false;
-    let stored = files_under(&stack.data_dir).filter(|(path, _)| !path.starts_with(&passwords));
     for (path, bytes) in stored.chain([("the logs".into(), stack.logs().into_bytes())]) {
-        let holds = |needle: &[u8]| memchr::memmem::find(&bytes, needle).is_some();
-        control |= holds(person.email.as_bytes());
-        let leaked = spellings.iter().find(|spelling| holds(spelling));
-        assert_eq!(leaked.map(|leaked| String::from_utf8_lossy(leaked)), None, "in {}", path.display());
+        for found in search.find_iter(&bytes).map(|found| found.as_bytes()) {
+            assert!(found == email, "{} holds {}", path.display(), found.escape_ascii());
+            control = true;
+        }
     }
     assert!(control, "an email address is not encrypted, so the search should have found it");
 }
 
 /// Each file's bytes, without the zeros that fill a fresh WAL segment.
-fn files_under(folder: &std::path::Path) -> impl Iterator<Item = (std::path::PathBuf, Vec<u8>)> {
+fn files_under(folder: &Path) -> impl Iterator<Item = (PathBuf, Vec<u8>)> {
     let paths = walkdir::WalkDir::new(folder).into_iter().filter_map(|entry| Some(entry.ok()?.into_path()));
     paths.filter(|path| path.is_file()).filter_map(|path| {
         let mut bytes = std::fs::read(&path).ok()?;

@@ -15,6 +15,7 @@ use crate::harness::*;
 const TARGETS: [&str; 6] = ["gateway", "oauth", "keyvault", "docs", "todo", "postgres"];
 const DOORS: [Door; 7] =
     [Door::Todo, Door::Kanban, Door::Edit, Door::Record, Door::Board, Door::Undo, Door::Sync];
+const FAULTS: [Fault; 4] = [Fault::Kill, Fault::KillMidCommit, Fault::Pause, Fault::Disconnect];
 const PAUSE_BETWEEN_WRITES: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -168,6 +169,8 @@ enum Fault {
     /// Breaks its connections to Postgres. The gateway has none, and is killed instead.
     Disconnect,
     Kill,
+    /// Commits wait in Postgres while the process dies, so they land with no one left to acknowledge them.
+    KillMidCommit,
 }
 
 fn inflict(stack: &Stack, target: &str, fault: Fault, milliseconds: u64) {
@@ -184,6 +187,13 @@ fn inflict(stack: &Stack, target: &str, fault: Fault, milliseconds: u64) {
             );
             stack.sql(&format!("SELECT pg_terminate_backend(pid) FROM {sessions}"));
         }
+        Fault::KillMidCommit => thread::scope(|scope| {
+            let workspace = stack.sql_one("SELECT id FROM oauth.workspaces");
+            let hold = format!("SELECT oauth.lock_workspace('{workspace}'), pg_sleep(1)");
+            scope.spawn(move || stack.sql_as(Peer::Docs, &hold).ok());
+            sleep(Duration::from_millis(700));
+            inflict(stack, target, Fault::Kill, 0);
+        }),
         Fault::Disconnect | Fault::Kill => {
             let old = stack.pid(target);
             kill(old, Signal::SIGKILL).unwrap();
@@ -205,10 +215,8 @@ fn inflict_many(stack: &Stack, recover: impl Fn()) {
     for number in 0..setting("LEASEHOLD_TEST_FAULTS", 9) as usize {
         // So that the short form misses nothing, each process is killed first, and then the kinds take turns.
         let (target, fault) = match targets.get(number) {
-            Some(target) => (*target, Fault::Kill),
-            None => {
-                (targets[random(targets.len())], [Fault::Pause, Fault::Disconnect, Fault::Kill][number % 3])
-            }
+            Some(target) => (*target, Fault::KillMidCommit),
+            None => (targets[random(targets.len())], FAULTS[number % FAULTS.len()]),
         };
         sleep(Duration::from_millis(random(100) as u64));
         println!("fault {number}: {fault:?} {target}");

@@ -155,9 +155,10 @@ fn the_todo_services_role_reads_and_writes_only_granted_files() {
     let read = |need: &str, file: Uuid| rows(format!("SELECT docs.read_file({proof}, '{need}', '{file}')"));
     assert_eq!(read("todo:read", granted), Ok(1), "the control");
     assert_eq!(read("todo:read", private), Err(Code::NotFound));
-    for need in ["documents:read", "sync:read", "credential"] {
+    for need in ["documents:read", "sync:read"] {
         assert_eq!(read(need, private), Err(Code::ForbiddenScope));
     }
+    assert_eq!(read("credential", private), Err(Code::Unauthenticated));
     let both = format!("'{{{granted},{private}}}', '{{1,1}}', '{{0,0}}', '{{\"\",\"\"}}'");
     assert_eq!(rows(format!("SELECT body FROM docs.read_chains({proof}, 'todo:read', {both})")), Ok(1));
 

@@ -24,5 +24,8 @@ test("no request makes a fault, and every reply fits the document", async () => 
     ["run", `${stack.url}/api/v1/openapi.json`, "--max-examples", process.env.EXAMPLES ?? "8"],
     { TOKEN: token, KEY_SESSION: session.keySessionId, WORKSPACE: workspaceId },
   );
+  // Had the run ended its own session, the rest of it would have met nothing but 401s.
+  const headers = { Authorization: `Bearer ${token}`, "X-Key-Session": session.keySessionId };
+  assert.equal((await fetch(`${stack.url}/api/v1/workspace`, { headers })).status, 200);
   console.log(stdout.slice(stdout.indexOf("SUMMARY")));
 });

@@ -152,6 +152,26 @@ fn stalled_uploads_fill_a_bounded_budget_and_hold_up_no_small_request() {
 }
 
 #[test]
+fn silent_and_broken_connections_hold_up_nobody() {
+    let (session, address) = (OWNER.session(), Stack::shared().url.trim_start_matches("http://"));
+    let beginnings: [&[u8]; 4] = [
+        b"",
+        b"GET /healthz HTTP/1.1\r\nhost: loc",
+        b"\x16\x03\x01\x02\x00",
+        b"POST /oauth/token HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\na",
+    ];
+    let connect = |beginning: &&[u8]| {
+        let mut socket = TcpStream::connect(address).unwrap();
+        socket.write_all(beginning).unwrap();
+        socket
+    };
+    let waiting: Vec<_> = beginnings.iter().cycle().take(400).map(connect).collect();
+    session.get("/api/v1/auth/me").ok();
+    drop(waiting);
+    session.get("/api/v1/auth/me").ok();
+}
+
+#[test]
 fn a_legacy_client_initializes_and_calls_without_a_session() {
     let agent = OWNER.connect(&["todo", "move.md"]);
     let api = agent.api.with("accept", "application/json, text/event-stream");
@@ -172,6 +192,11 @@ fn a_legacy_client_initializes_and_calls_without_a_session() {
     assert_eq!(result["structuredContent"], agent.tool("todo_list_documents", json!({})).ok());
     assert_eq!(result["content"][0]["text"], result["structuredContent"].to_string());
     assert_eq!(ask("tools/call", json!({"name": "nothing"})).ok()["error"]["code"], -32602);
+    let ping = json!({"jsonrpc": "2.0", "id": 1, "method": "ping"});
+    agent.api.post(&agent.mcp_path(), ping.clone()).ok();
+    assert_eq!(post_bytes(&api, &agent.mcp_path(), ping.to_string()).expect(415)["error"]["code"], -32600);
+    let typed = api.with("content-type", "application/json");
+    assert_eq!(post_bytes(&typed, &agent.mcp_path(), "{").expect(400)["error"]["code"], -32700);
     api.get(&agent.mcp_path()).refused(405, "METHOD_NOT_ALLOWED");
 }
 

@@ -9,6 +9,7 @@ mod backup;
 mod boards;
 mod connections;
 mod doctor;
+mod doors;
 mod gateway;
 mod grpc;
 mod helm;

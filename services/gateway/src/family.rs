@@ -27,6 +27,7 @@ pub(crate) fn routes(toolset: &'static Toolset) -> Vec<Route> {
             endpoint.clone().answer(call)
         })
         .consumes(reply::JSON)
+        .fails_in(reply::JSON)
         .status(200)
         .status(202),
         Route::custom(Method::GET, &tools_path, "List the tools that the token may call", |call| {

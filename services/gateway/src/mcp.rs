@@ -5,14 +5,16 @@ use std::sync::{Arc, OnceLock};
 
 use axum::body::Body;
 use axum::response::Response;
+use http::HeaderValue;
+use http::header::{ACCEPT, CONTENT_TYPE};
 use http::request::Parts;
-use http_body_util::Full;
+use http_body_util::{BodyExt, Full};
 use leasehold_authority::Kind;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_runtime::CurrentCall;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
+    JsonRpcError, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -90,12 +92,23 @@ impl Endpoint {
         let mut request = http::Request::new(Full::new(body));
         *request.method_mut() = http::Method::POST;
         *request.headers_mut() = std::mem::take(&mut call.parts.headers);
+        // Every reply is JSON, so a client that does not offer to take a stream loses nothing.
+        request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         request.extensions_mut().insert(exchange.clone());
         let response = self.transport.handle(request).await;
-        match exchange.challenge.get() {
-            Some(error) => Err(error.clone()),
-            None => Ok(response.map(Body::new)),
+        if let Some(error) = exchange.challenge.get() {
+            return Err(error.clone());
         }
+        if !response.status().is_client_error()
+            || response.headers().get(CONTENT_TYPE).is_some_and(|it| it == reply::JSON)
+        {
+            return Ok(response.map(Body::new));
+        }
+        // rmcp words a few refusals as bare text.
+        let status = response.status().as_u16();
+        let Ok(text) = response.into_body().collect().await.map(|text| text.to_bytes());
+        let error = ErrorData::invalid_request(String::from_utf8_lossy(&text).into_owned(), None);
+        Ok(reply::json(status, &JsonRpcError::new(None, error)))
     }
 }
 

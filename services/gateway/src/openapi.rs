@@ -95,7 +95,11 @@ fn parameters(route: &Route, arguments: Option<&mut Object>) -> Vec<Value> {
         add("header", "X-Key-Session", (text("A key session's id. A connection's token needs none."), false));
     }
     if route.documented.idempotent {
-        add("header", "Idempotency-Key", (text("Any unique text. Send it again only to retry."), false));
+        add(
+            "header",
+            "Idempotency-Key",
+            (text("Any unique text. Send it again only to retry."), !route.records_door),
+        );
         add("header", "x-leasehold-run", (text("The run that the write belongs to."), false));
     }
     parameters

@@ -218,7 +218,7 @@ impl Route {
         self
     }
 
-    /// Documents failures that are written for a person, not as the envelope.
+    /// Documents failures that may take another form than the envelope.
     pub fn fails_in(mut self, media_type: &'static str) -> Route {
         self.documented.fails_in = Some(media_type);
         self

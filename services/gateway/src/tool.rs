@@ -143,7 +143,7 @@ fn carry_idempotency_key(caller: &Caller, argument: Option<Value>) -> Result<()>
         Some(_) => return Err(Error::invalid("idempotencyKey must be a string.")),
     };
     metadata::check_idempotency_key(key.as_bytes())?;
-    let key = HeaderValue::try_from(key.trim())
+    let key = HeaderValue::from_bytes(key.trim().as_bytes())
         .map_err(|_| Error::invalid("idempotencyKey holds a control character."))?;
     caller.set_metadata(metadata::IDEMPOTENCY_KEY, key);
     Ok(())

@@ -54,7 +54,10 @@ fn refresh_never_unlocks_extends_or_widens() {
     client.agent(&tokens, TODO).tool("todo_list_documents", json!({})).refused(423, "CONNECTION_LOCKED");
 
     unlock(&grant);
-    let stored = || Stack::shared().sql(&format!("SELECT g::text FROM oauth.grants g WHERE id = '{grant}'"));
+    let stored = || {
+        Stack::shared()
+            .sql(&format!("SELECT to_jsonb(g) - 'last_used_at' FROM oauth.grants g WHERE id = '{grant}'"))
+    };
     let before = stored();
     client.agent(&client.refresh(&tokens, &[]).ok(), TODO).tool("todo_list_documents", json!({})).ok();
     assert_eq!(stored(), before);

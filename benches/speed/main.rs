@@ -5,6 +5,7 @@
 //!     cargo bench --bench speed -- scale   100,000 documents, a million versions, 1,000 workspaces
 
 mod doors;
+#[allow(dead_code, unused_imports, reason = "the benchmarks use only part of it")]
 #[path = "../../tests/e2e/harness/mod.rs"]
 mod harness;
 mod inputs;

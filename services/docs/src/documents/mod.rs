@@ -11,8 +11,7 @@ use leasehold_proto::docs::document_service_server::DocumentService;
 use leasehold_proto::docs::*;
 use tonic::{Request, Response, Status};
 
-pub(crate) use self::changes::ChangeRow;
-pub(crate) use self::write::{expect_version, replace_at};
+pub(crate) use self::write::expect_version;
 use crate::cursors::Following;
 use crate::{Docs, arguments};
 

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use chrono::NaiveDate;
 use xxhash_rust::xxh3::xxh3_64;
 
 const SPACES: [char; 2] = [' ', '\t'];
@@ -51,6 +52,27 @@ pub(crate) struct Field {
     pub value: Range<usize>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct WrittenField<'a> {
+    pub key: Key,
+    pub value: &'a str,
+    /// The field with the white space before it.
+    pub text: &'a str,
+}
+
+impl WrittenField<'_> {
+    /// An item has one field of a kind, and each tag is a kind of its own.
+    pub fn is_same_kind(&self, other: &Self) -> bool {
+        self.key == other.key && (self.key != Key::Tag || self.value == other.value)
+    }
+
+    pub fn is_impossible_date(&self) -> bool {
+        use Key::{Cancelled, Completed, Created, Due, Scheduled, Start};
+        matches!(self.key, Due | Scheduled | Start | Created | Completed | Cancelled)
+            && self.value.parse::<NaiveDate>().is_err()
+    }
+}
+
 pub(crate) struct TaskLine<'a> {
     /// The title and the fields, without the id.
     pub text: &'a str,
@@ -88,6 +110,26 @@ impl<'a> TaskLine<'a> {
             .rev()
             .filter(move |field| field.key == key)
             .map(|field| &self.text[field.value.clone()])
+    }
+
+    /// From left to right.
+    pub fn written_fields(&self) -> impl Iterator<Item = WrittenField<'a>> {
+        self.fields.iter().rev().map(|field| WrittenField {
+            key: field.key,
+            value: &self.text[field.value.clone()],
+            text: &self.text[field.span.clone()],
+        })
+    }
+
+    /// These fields, each replaced where it stands by the `sent` one of its kind, and then the other sent ones.
+    pub fn fields_updated_by(&self, sent: &Self) -> Vec<WrittenField<'a>> {
+        let mut fields: Vec<_> = self.written_fields().collect();
+        for new in sent.written_fields() {
+            let at = fields.iter().position(|old| old.is_same_kind(&new)).unwrap_or(fields.len());
+            fields.retain(|old| !old.is_same_kind(&new));
+            fields.insert(at, new);
+        }
+        fields
     }
 
     pub fn priority(&self) -> Option<&'a str> {

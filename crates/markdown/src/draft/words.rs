@@ -7,10 +7,11 @@ use crate::outline::{Format, Part, has_heading};
 use crate::placement::Place;
 use crate::recurrence::next_occurrence;
 use crate::refusal::{Refusal, Result};
-use crate::task_line::TaskLine;
+use crate::task_line::{TaskLine, WrittenField, split_id};
 
 /// A caller's title and body, after the checks that need no document.
 pub(crate) struct Words<'a> {
+    /// It may end in Tasks fields.
     title: Option<&'a str>,
     body: Option<String>,
 }
@@ -30,17 +31,21 @@ impl<'a> Words<'a> {
 
 fn title_fault(title: &str) -> Option<&'static str> {
     let line = TaskLine::read(title);
+    let fields: Vec<_> = line.written_fields().collect();
     Some(if title.trim().is_empty() {
         "title is empty. Pass the item's text."
     } else if title.contains(|c: char| c.is_control() && c != '\t') {
         "title must be one line without control characters. Put further lines in body."
     } else if title.trim_matches([' ', '\t']) != title {
         "title starts or ends with white space, which Markdown drops. Remove it."
-    } else if line.id.is_some() {
+    } else if line.id.is_some() || split_id(line.title).1.is_some() {
         "The end of title would be read back as the item's id. Leave it out: an existing id is kept."
-    } else if line.title != title {
-        "The end of title would be read back as an Obsidian Tasks field, such as a date or a priority. \
-         Leave it out: existing fields are kept."
+    } else if line.title.is_empty() {
+        "title holds only fields, such as a date or a priority. Put the item's text before them."
+    } else if fields.iter().any(WrittenField::is_impossible_date) {
+        "title ends in a date that is not in the calendar. Write a real one, as YYYY-MM-DD."
+    } else if (1..fields.len()).any(|at| fields[..at].iter().any(|field| field.is_same_kind(&fields[at]))) {
+        "title ends in two fields of one kind, such as two due dates. Keep one."
     } else {
         return None;
     })
@@ -69,12 +74,21 @@ fn unfaithful(body: &str) -> Refusal {
     })
 }
 
+/// Appends `part`, with a space before it unless it brings its own.
+fn push_apart(words: &mut String, part: &str) {
+    if !part.is_empty() && !part.starts_with([' ', '\t']) {
+        words.push(' ');
+    }
+    words.push_str(part);
+}
+
 impl Draft<'_> {
     pub fn create(&mut self, place: Place, status: char, words: &Words) -> Result<Tag> {
         let (title, body) = (words.title.unwrap_or_default(), words.body.as_deref().unwrap_or_default());
         let index = self.outline.nodes_in(0..place.at).end;
         let tag = self.insert(place, status, title, body);
-        self.read_back(tag, index, title, body)
+        let sent = TaskLine::read(title);
+        self.read_back(tag, index, sent.title, &sent.written_fields().collect::<Vec<_>>(), body)
     }
 
     /// If the item recurs, puts its next occurrence on the line above, and returns true.
@@ -98,30 +112,40 @@ impl Draft<'_> {
         self.prove().map(|()| tag)
     }
 
-    /// Fields, id, `notify:` line and children stay as they are.
+    /// Fields of other kinds than those sent, id, `notify:` line and children stay as they are.
     pub fn update(&mut self, tag: Tag, words: &Words) -> Result<Tag> {
         let (document, index) = (self.document(), self.index_of(tag));
-        let (marker, line) = (document.marker(index), document.task_line(index));
+        let marker = document.marker(index);
+        let old_words = document.text[marker.words.clone()].to_owned();
+        let (line, sent) = (TaskLine::read(&old_words), words.title.map(TaskLine::read));
         let (notify, old_body) = document.notify_and_body(index);
-        let title = words.title.unwrap_or(line.title).to_owned();
+        let title = sent.as_ref().map_or(line.title, |sent| sent.title);
+        let old_fields: Vec<_> = line.written_fields().collect();
+        let fields = sent.as_ref().map_or_else(|| old_fields.clone(), |sent| line.fields_updated_by(sent));
         let body = words.body.as_deref().unwrap_or(&old_body);
-        let trailer = document.text[marker.words.start + line.title.len()..marker.words.end].to_owned();
+        let mut trailer = old_words[line.title.len()..].to_owned();
+        if fields != old_fields {
+            trailer.clear();
+            let parts = fields.iter().map(|field| field.text).chain([&old_words[line.text.len()..]]);
+            parts.for_each(|part| push_apart(&mut trailer, part));
+        }
 
         let mut splices = Vec::new();
         if body != old_body {
             let under = next_line(&self.text, marker.box_at)..self.outline.nodes[index].span().end;
             splices.push((under, self.lines_under(index, notify.is_some(), body)));
         }
-        if title != line.title {
+        if title != line.title || fields != old_fields {
             let at = marker.words.start;
             let before = if self.text[..at].ends_with([' ', '\t']) { "" } else { " " };
-            let after = if trailer.is_empty() || trailer.starts_with([' ', '\t']) { "" } else { " " };
-            splices.push((at..at + line.title.len(), [before, &title, after].concat()));
+            let mut new_words = [before, title].concat();
+            push_apart(&mut new_words, &trailer);
+            splices.push((marker.words, new_words));
         }
         self.items[index].content = REWRITTEN;
         let proof = splices.into_iter().try_for_each(|(range, text)| self.splice(range, &text));
         let proof = proof.and_then(|()| self.prove()).map(|()| tag);
-        self.read_back(proof, index, &title, body)?;
+        self.read_back(proof, index, title, &fields, body)?;
         let document = self.document();
         let kept = self.text[document.marker(index).words].ends_with(&trailer);
         if kept && document.notify_and_body(index).0 == notify { Ok(tag) } else { Err(disturbance()) }
@@ -147,13 +171,22 @@ impl Draft<'_> {
     }
 
     /// Blames the body when the proof failed with one, since only a body can add lines of the caller's choosing.
-    fn read_back(&self, proof: Result<Tag>, index: usize, title: &str, body: &str) -> Result<Tag> {
+    fn read_back(
+        &self,
+        proof: Result<Tag>,
+        index: usize,
+        title: &str,
+        fields: &[WrittenField],
+        body: &str,
+    ) -> Result<Tag> {
         let tag = proof.map_err(|refusal| if body.is_empty() { refusal } else { unfaithful(body) })?;
         let document = self.document();
         if document.notify_and_body(index).1 != body {
             return Err(unfaithful(body));
         }
-        if document.task_line(index).title != title {
+        let line = document.task_line(index);
+        let found = line.written_fields().map(|field| (field.key, field.value));
+        if line.title != title || !found.eq(fields.iter().map(|field| (field.key, field.value))) {
             return Err(Refusal::argument(
                 "title would not be read back as it was sent. Reword its start or end.",
             ));

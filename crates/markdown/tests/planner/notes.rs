@@ -101,9 +101,62 @@ fn an_update_keeps_what_it_does_not_name() {
 }
 
 #[test]
+fn a_new_title_may_end_in_fields() {
+    for title in
+        ["Call 📅 2027-01-09", "Call  [due:: 2027-01-09]", "Call ⏫ 🔁 every week 📅 2027-01-09 #home"]
+    {
+        check("- [ ] a\n", create(title, None, None), &format!("- [ ] a\n- [ ] {title}\n"));
+        check("- [ ] a ^id\n", update(0, Some(title), None), &format!("- [ ] {title} ^id\n"));
+        let todo = "---\ntype: todo\n---\n## TODO\n";
+        let after = plan(todo, &[create(title, None, None)(todo)]).unwrap().text;
+        let seen = read(&after, |item| format!("{} {:?} {}", item.title, item.due, item.id.is_some()));
+        assert_eq!(seen, [r#"Call Some("2027-01-09") true"#]);
+    }
+}
+
+#[test]
+fn a_sent_field_replaces_the_one_of_its_kind_and_the_others_stay() {
+    let text = "- [ ] Bins ⏫ 🔁 every week 📅 2027-01-04 #home ^b1\n\tnote\n\t- [ ] child 📅 2026-01-01\n";
+    for (title, old, new) in [
+        ("Bins 📅 2027-03-01", "2027-01-04", "2027-03-01"),
+        ("Bins [due:: 2027-03-01]", "📅 2027-01-04", "[due:: 2027-03-01]"),
+        ("Bins 📅 2027-01-04 #home", "Bins", "Bins"),
+        ("Out 🔁 every day 🔽", "Bins ⏫ 🔁 every week", "Out 🔽 🔁 every day"),
+        ("Bins 🛫 2027-01-02 #out", "#home", "#home 🛫 2027-01-02 #out"),
+    ] {
+        check(text, update(0, Some(title), None), &text.replace(old, new));
+    }
+    check("- [ ] ^id\n", update(0, Some("a⏫"), None), "- [ ] a ⏫ ^id\n");
+    check(
+        "- [ ] a 🔽 ⏬ <!-- id:x -->  \n",
+        update(0, Some("a ⏫"), Some("b")),
+        "- [ ] a ⏫ <!-- id:x -->  \n  b\n",
+    );
+}
+
+#[test]
+fn a_field_that_would_push_another_out_of_reach_is_refused() {
+    let tags: String = (1..20).map(|number| format!(" #t{number}")).collect();
+    let text = format!("- [ ] a ⏫{tags}\n");
+    assert_eq!(refusal(&text, update(0, Some("a 📅 2027-01-09"), None)).reason, Reason::InvalidArgument);
+}
+
+#[test]
 fn words_that_would_be_read_back_as_something_else_are_refused() {
     let text = "- [ ] a\n- [ ] b\n";
-    let titles = ["", " a", "a\n- [ ] b", "a\r# b", "a ^id", "a <!-- id:x -->", "a 📅 2027-01-01"];
+    let titles = [
+        "",
+        " a",
+        "a\n- [ ] b",
+        "a\r# b",
+        "a ^id",
+        "a <!-- id:x -->",
+        "a 📅 2027-01-01 ^id",
+        "a ^id 📅 2027-01-01",
+        "📅 2027-01-01",
+        "a 📅 2027-02-30",
+        "a 📅 2027-01-01 [due:: 2027-01-02]",
+    ];
     let bodies =
         ["- [ ] item", "x\n> 1. [x] item", "## DONE", "---", "notify: 9:00", "%%", "  indented", "a\0"];
     let words = titles.map(|title| (title, None)).into_iter().chain(bodies.map(|body| ("fine", Some(body))));

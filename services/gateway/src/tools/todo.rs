@@ -15,20 +15,20 @@ pub fn tools() -> Vec<Tool> {
         Tool::read::<ListDocumentsRequest>(
             "todo_list_documents",
             READ,
-            "Start here: lists the task files you may use, with each documentId. One that is not valid was moved or \
+            "Start here: lists your task files, each with a documentId. One not valid was moved or \
              deleted, and only its owner can grant it again.",
         ),
         Tool::read::<ReadItemsRequest>(
             "todo_read",
             READ,
-            "Reads a file's task items in order, with section, due date, priority and recurrence. Pass an item's ref \
+            "Reads a file's items in order, with their fields. Pass an item's ref \
              to a write: it works whatever else changes, and gives ITEM_CONFLICT if that item did (then read again).",
         ),
-        Tool::write::<CreateItemRequest>("todo_create_item", WRITE, "Adds an open item at the end of a list."),
+        Tool::write::<CreateItemRequest>("todo_create_item", WRITE, "Appends an open item. title may end in Tasks fields: ⏫ 🔁 every week 📅 2027-01-09."),
         Tool::write::<UpdateItemRequest>(
             "todo_update_item",
             WRITE,
-            "Changes an item's title, body or both. Its dates, id and sub-items are kept. Gives its new ref.",
+            "Changes title or body. Fields ending title (📅 2027-01-09) replace their kind; the rest stay. Gives a new ref.",
         )
         .destructive(),
         Tool::write::<SetDoneRequest>(
@@ -39,7 +39,7 @@ pub fn tools() -> Vec<Tool> {
         Tool::write::<ReorderItemRequest>(
             "todo_reorder_item",
             WRITE,
-            "Moves an item, with its sub-items, up or down within its own list.",
+            "Moves an item, with its sub-items, within its list.",
         ),
         Tool::write::<InitializeIdsRequest>(
             "todo_initialize_ids",

@@ -43,7 +43,7 @@ fn replace_keeps_what_a_person_changed_in_the_synced_file() {
     agent.tool("update_board", json!({"id": id, "title": "Sprint 2", "brief": "## Later\n- Rest"})).ok();
     assert_eq!(
         brief(&agent, id),
-        "# Sprint 2\n\n- Build it well\n\n## Next\n\n- Ship\n\n## Later\n\n- Rest\n"
+        "# Sprint 2\n\n## Done\n\n- Build it well\n\n## Next\n\n- Ship\n\n## Later\n\n- Rest\n"
     );
     owner.sync();
     assert!(owner.read(path).contains("\"plugin\":7"));

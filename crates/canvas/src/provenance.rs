@@ -62,11 +62,15 @@ impl Canvas {
         brief
     }
 
-    /// A note stays while a connector that stays is attached to it.
+    /// A note stays while a connector that stays is attached to it, and a frame while it holds a note that stays.
     pub(crate) fn take_back_last_brief(&mut self) {
         let brief = self.last_brief();
         self.edges.retain(|edge| !is_as_drawn(&edge.fields, brief));
         let connected: HashSet<&str> = self.edges.iter().flat_map(|edge| [edge.from(), edge.to()]).collect();
-        self.nodes.retain(|node| connected.contains(node.id()) || !is_as_drawn(&node.fields, brief));
+        let stays = |node: &Node| connected.contains(node.id()) || !is_as_drawn(&node.fields, brief);
+        self.nodes.retain(|node| node.is_frame() || stays(node));
+        let notes: Vec<Rect> = self.nodes.iter().filter(|node| !node.is_frame()).map(Node::rect).collect();
+        let holds_a_note = |frame: Rect| notes.iter().any(|&note| frame.contains(note));
+        self.nodes.retain(|node| !node.is_frame() || stays(node) || holds_a_note(node.rect()));
     }
 }

@@ -124,8 +124,17 @@ fn replace_takes_back_only_the_last_brief_and_only_what_is_untouched() {
     json["nodes"].as_array_mut().unwrap().push(copy);
 
     let replaced = draw(Canvas::parse(&json.to_string()).unwrap(), "- second", Mode::Replace);
-    assert_eq!(texts(&replaced), ["first", "edited by hand", "moved", "linked", "plain", "second"]);
+    assert_eq!(texts(&replaced), ["first", "F", "edited by hand", "moved", "linked", "plain", "second"]);
     assert_eq!(connectors(&replaced), ["plain>>linked"]);
+    assert_nothing_overlaps(&replaced);
+}
+
+#[test]
+fn replace_keeps_a_frame_that_holds_a_kept_note() {
+    let mine = ItemEdit::AddNote { look: text("Mine"), place: Place::InFrame("Shipped".into()) };
+    let canvas = edit(board("## Shipped\n- A\n## Dropped\n- B"), &[mine]);
+    let replaced = draw(canvas, "## Next\n- n", Mode::Replace);
+    assert_eq!(replaced.to_brief("T"), "# T\n\n## Shipped\n\n- Mine\n\n## Next\n\n- n\n");
     assert_nothing_overlaps(&replaced);
 }
 

@@ -37,6 +37,51 @@ fn insertions_at_one_place_are_both_kept() {
 }
 
 #[test]
+fn an_indented_line_stays_with_its_item() {
+    for [base, ours, theirs, expected] in [
+        [
+            "- [ ] a\n",
+            "- [ ] a\n- [ ] New\n",
+            "- [ ] a\n\t- [ ] child\n",
+            "- [ ] a\n\t- [ ] child\n- [ ] New\n",
+        ],
+        ["- a\r\n", "- a\r\n\r\n# H\r\n", "- a\r\n  note\r\n", "- a\r\n  note\r\n\r\n# H\r\n"],
+        ["- a\n", "- a\n  - b\n", "- a\n    deep\n- c\n", "- a\n    deep\n  - b\n- c\n"],
+        ["- [ ] a\n", "- [x] a\n", "- [ ] a\n  note\n", "- [x] a\n  note\n"],
+        ["1. Pack\n", "1. Pack the van\n", "1. Pack\n   note\n", "1. Pack the van\n   note\n"],
+        ["- a\n  - b\n", "- a\n", "- a\n  - b\n  - c\n", "- a\n  - c\n"],
+        ["- a\n  one\n", "- z\n  one\n", "- a\n  one\n- b\n", "- z\n  one\n- b\n"],
+    ] {
+        assert_eq!(merged(base, ours, theirs).as_deref(), Some(expected), "{ours:?} {theirs:?}");
+        assert_eq!(merged(base, theirs, ours).as_deref(), Some(expected), "{theirs:?} {ours:?}");
+    }
+    let both = merged("- a\n", "- a\n  one\n- b\n", "- a\n  two\n- c\n");
+    assert_eq!(both.unwrap(), "- a\n  one\n  two\n- b\n- c\n");
+}
+
+#[test]
+fn an_indented_line_whose_item_has_left_clashes() {
+    let base = "- [ ] task 1\n- [ ] task 2\n- [ ] task 3\n\n## DONE\n";
+    let noted = base.replace("3\n", "3\n  note\n");
+    for other in [
+        "- [ ] task 1\n- [ ] task 2\n\n## DONE\n",
+        "- [ ] task 1\n- [ ] task 2\n\n## DONE\n- [x] task 3\n",
+        "- [ ] task 3\n- [ ] task 1\n- [ ] task 2\n\n## DONE\n",
+        "- [ ] task 1\n- [ ] task 2\n- [ ] task 4\n\n## DONE\n- [x] task 3\n",
+        "- [ ] task 1\n- [ ] task 2\n- [ ] Unrelated\n\n## DONE\n",
+    ] {
+        assert_eq!(merged(base, other, &noted), None, "{other:?}");
+        assert_eq!(merged(base, &noted, other), None, "{other:?}");
+    }
+}
+
+#[test]
+fn converted_line_endings_merge_with_edits() {
+    assert_eq!(merged("a\nb\n", "A\nb\nc\n", "a\r\nB\r\n").unwrap(), "A\r\nB\r\nc\r\n");
+    assert_eq!(merged("a\r\nb", "a\nb", "A\r\nb").unwrap(), "A\nb");
+}
+
+#[test]
 fn different_changes_to_one_line_clash() {
     let clashes = merge(b"a\nb\nc\n", b"top\na\nours\nc\n", b"a\ntheirs\nc\n").unwrap_err();
     assert_eq!(clashes, [Clash { base: 1..2, ours: 2..3, theirs: 1..2 }]);

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::edits::smallest_edits;
-use crate::{Hunk, LineDiff};
+use crate::nesting::{join_insertions, strays};
+use crate::{Hunk, LineDiff, align_line_endings};
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -19,8 +20,9 @@ pub struct Clash {
 
 /// Applies both sides' edits to `base`.
 ///
-/// Only different changes to the same line clash. An edit that both made is applied once. Different
-/// insertions at one place are both kept, ours first.
+/// Different changes to the same line clash, and so does an indented line that would end up under another
+/// list item. An edit that both made is applied once. Different insertions at one place are both kept: the
+/// more indented first, and otherwise ours.
 pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, Vec<Clash>> {
     if ours == theirs || theirs == base {
         return Ok(ours.to_vec());
@@ -28,8 +30,9 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, Vec<Cla
     if ours == base {
         return Ok(theirs.to_vec());
     }
+    let aligned = align_line_endings([base, ours, theirs]);
     // A byte-order mark and a missing final newline belong to the file, not to its first and last line.
-    let texts = [base, ours, theirs];
+    let texts @ [base, ours, theirs] = aligned.each_ref().map(|text| &**text);
     let newline =
         last_line_ending(base).or(last_line_ending(ours).max(last_line_ending(theirs))).unwrap_or(b"\n");
     let [base, ours, theirs] = texts.map(|text| whole_lines(text, newline));
@@ -107,7 +110,7 @@ fn merge_lines(ours: &LineDiff, theirs: &LineDiff) -> Result<Vec<u8>, Vec<Clash>
     let base = &ours.old;
     let (mut ours, mut theirs) = (Side::new(ours), Side::new(theirs));
     let mut merged: Vec<&[u8]> = Vec::with_capacity(base.len());
-    let (mut clashes, mut removed_by_both) = (Vec::new(), Vec::new());
+    let (mut clashes, mut removed_by_both, mut places) = (Vec::new(), Vec::new(), Vec::new());
     let mut copied = 0;
 
     while let Some((start, end)) = ours.next_span().into_iter().chain(theirs.next_span()).min() {
@@ -121,6 +124,7 @@ fn merge_lines(ours: &LineDiff, theirs: &LineDiff) -> Result<Vec<u8>, Vec<Clash>
         };
         merged.extend(&base[copied..start]);
         copied = span.end;
+        places.push(place.clone());
 
         let (was, a, b) = (&base[span], &ours.lines[place.ours.clone()], &theirs.lines[place.theirs.clone()]);
         if a == b {
@@ -133,7 +137,7 @@ fn merge_lines(ours: &LineDiff, theirs: &LineDiff) -> Result<Vec<u8>, Vec<Clash>
             merged.extend(b);
             theirs.note_written(b);
         } else if was.is_empty() {
-            merged.extend(a.iter().chain(b));
+            merged.extend(join_insertions(a, b));
             ours.note_written(a);
             theirs.note_written(b);
         } else {
@@ -145,6 +149,9 @@ fn merge_lines(ours: &LineDiff, theirs: &LineDiff) -> Result<Vec<u8>, Vec<Clash>
         clashes = removed_by_both;
     }
     merged.extend(&base[copied..]);
+    if clashes.is_empty() {
+        clashes = strays(places, [base, ours.lines, theirs.lines, &merged]);
+    }
     if clashes.is_empty() { Ok(merged.concat()) } else { Err(clashes) }
 }
 

@@ -5,6 +5,7 @@
 //! and each lifted item that survives is put back where the side that placed it has it.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use leasehold_markdown::matching::{Entry, Pairs};
 use leasehold_markdown::{Document, Outline};
@@ -87,6 +88,15 @@ impl<'a> Side<'a> {
         Placed { lines: self.text[self.items[index].span.clone()].into(), section: self.items[index].section }
     }
 
+    /// The items that are none of the run's, with how many there are of each.
+    fn count_untraced(&self) -> BTreeMap<Placed<'a>, usize> {
+        let mut counts = BTreeMap::new();
+        for index in (0..self.items.len()).filter(|index| self.origins[*index].is_none()) {
+            *counts.entry(self.placed(index)).or_default() += 1;
+        }
+        counts
+    }
+
     /// The text with only the items that stay, and those that this side puts back, each with its line in it.
     fn lift(&self, fates: &[Fate<'a>], me: Option<Placer>) -> (String, Vec<(usize, Placed<'a>)>) {
         let (mut rest, mut lifted) = (String::with_capacity(self.text.len()), Vec::new());
@@ -158,7 +168,7 @@ impl<'a> Sides<'a> {
         };
         let lines = match merge_whole(&after.lines, &now.lines, &before.lines) {
             Some(lines) => lines.clone(),
-            None => merge_text(&after.lines, &now.lines, &before.lines)?.into(),
+            None => merge_item([&after.lines, &now.lines, &before.lines])?.into(),
         };
         let item = Placed { lines, section: merge_whole(after.section, now.section, before.section)? };
         Some(match (self.now.in_place[origin], self.before.in_place[origin]) {
@@ -190,7 +200,12 @@ impl<'a> Sides<'a> {
     fn weave(&self, fates: &[Fate<'a>]) -> Option<String> {
         let (after, _) = self.after.lift(fates, None);
         let (now, from_now) = self.now.lift(fates, Some(Placer::Now));
-        let (before, from_before) = self.before.lift(fates, Some(Placer::Before));
+        let (before, mut from_before) = self.before.lift(fates, Some(Placer::Before));
+        // What is back already, as after an earlier undo, is not put back again.
+        let mut back = self.now.count_untraced();
+        from_before.retain(|(_, item)| {
+            back.get_mut(item).filter(|count| **count > 0).map(|count| *count -= 1).is_none()
+        });
 
         let staying =
             fates.iter().filter_map(|fate| if let Fate::Stays(item) = fate { Some(item) } else { None });
@@ -206,6 +221,12 @@ impl<'a> Sides<'a> {
         let merged = merge_text(&after, &now, &before).and_then(|rest| put_back(&rest));
         merged.or_else(|| only_scaffolding().then(|| put_back(&now))?)
     }
+}
+
+/// The three are known to be one item, so its notes stay with it however its first line was reworded.
+fn merge_item(texts: [&str; 3]) -> Option<String> {
+    let [after, now, before] = texts.map(|text| text.split_at(text.find('\n').map_or(0, |end| end + 1)));
+    Some(merge_whole(after.0, now.0, before.0)?.to_owned() + &merge_text(after.1, now.1, before.1)?)
 }
 
 fn merge_text(after: &str, now: &str, before: &str) -> Option<String> {

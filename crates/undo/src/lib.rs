@@ -56,7 +56,17 @@ pub fn take_back(steps: &[Step], now: Option<Version>) -> Result<Option<Version>
     if deleted_since {
         return Ok(None);
     }
-    steps.iter().rev().try_fold(now, take_back_step)
+    let undone = steps.iter().rev().try_fold(now.clone(), take_back_step)?;
+    // Steps that were taken back before can each merge cleanly, and together bring an item back again.
+    let first = steps.first().and_then(|step| step.before.as_ref());
+    if let (Some(undone), Some(now), Some(first)) = (&undone, &now, first)
+        && text::doubles_a_task(&undone.content, [&now.content, &first.content])
+    {
+        return Err(Clash::of_file(
+            "An item that the run changed is back already, and undoing would double it.",
+        ));
+    }
+    Ok(undone)
 }
 
 fn take_back_step(now: Option<Version>, step: &Step) -> Result<Option<Version>, Vec<Clash>> {

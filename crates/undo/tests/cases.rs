@@ -38,6 +38,9 @@ fn later_edits_survive() {
         // One item's box, and then its body or its child.
         ["- [ ] a\n", "- [x] a\n", "- [x] a\n  note\n", "- [ ] a\n  note\n"],
         ["- [ ] a\n\t- [ ] b\n", "- [x] a\n\t- [ ] b\n", "- [x] a\n\t- [x] b\n", "- [ ] a\n\t- [x] b\n"],
+        ["- [ ] a ^id\n", "- [ ] Reworded ^id\n", "- [ ] Reworded ^id\n  note\n", "- [ ] a ^id\n  note\n"],
+        // Saved again with other line endings.
+        ["- [ ] a\n- [ ] b\n", "- [x] a\n- [ ] b\n", "- [x] a\r\n- [ ] b\r\n", "- [ ] a\r\n- [ ] b\r\n"],
         // A renamed heading, with someone's new item under it.
         ["# A\n- [ ] a\n", "# B\n- [ ] a\n", "# B\n- [ ] a\n- [ ] b\n", "# A\n- [ ] a\n- [ ] b\n"],
         // The run's own heading, which someone's item now needs.
@@ -51,6 +54,18 @@ fn later_edits_survive() {
     ] {
         assert_eq!(undo("a.md", before, after, now).as_deref(), Ok(expected), "{now:?}");
     }
+}
+
+#[test]
+fn undoing_twice_puts_an_item_back_once() {
+    let before = "## TODO\n- [ ] a\n- [ ] b\n- [ ] c\n## DONE\n";
+    let after = "## TODO\n- [ ] a\n- [ ] c\n## DONE\n- [x] bee\n";
+    let once = undo("a.md", before, after, &after.replace("] a", "] a2")).unwrap();
+    assert_eq!(once, before.replace("] a", "] a2"));
+    assert_eq!(undo("a.md", before, after, &once), Ok(once));
+    // Of two removed twins, one is back.
+    let twins = "- [ ] a\n- [ ] b\n- [ ] b\n";
+    assert_eq!(undo("a.md", twins, "- [ ] a\n", "- [ ] a\n- [ ] b\n").as_deref(), Ok(twins));
 }
 
 #[test]

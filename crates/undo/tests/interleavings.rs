@@ -147,7 +147,13 @@ fn edit_and_undo(start: &str, edits: &[Edit]) -> Result<(String, String), TestCa
     }
     let undone = take_back(&steps, version(&text));
     let undone = undone.map_err(|clashes| TestCaseError::fail(format!("{clashes:#?}\nin\n{text}")))?;
-    Ok((text, String::from_utf8(undone.unwrap().content.into()).unwrap()))
+    let undone = String::from_utf8(undone.unwrap().content.into()).unwrap();
+    // A second undo may clash, but never doubles an item.
+    if let Ok(Some(again)) = take_back(&steps, version(&undone)) {
+        let again = str::from_utf8(&again.content).unwrap();
+        prop_assert!(facts(again, "a").values().all(|items| items.len() == 1), "{undone}\nbecame\n{again}");
+    }
+    Ok((text, undone))
 }
 
 fn starts() -> impl Strategy<Value = String> {

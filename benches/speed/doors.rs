@@ -6,6 +6,7 @@ use std::process::Stdio;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
+use hyper::HeaderMap;
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
@@ -14,7 +15,7 @@ use tokio::net::TcpStream;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::Mutex;
 
-use crate::harness::Connection;
+use crate::harness::{Api, Connection};
 
 const MCP_VERSION: &str = "2025-11-25";
 
@@ -26,11 +27,11 @@ pub enum Door {
 
 impl Door {
     pub fn mcp(connection: &Connection) -> Door {
-        Door::Mcp(Http::new(&connection.api.url), connection.clone())
+        Door::Mcp(Http::new(&connection.api), connection.clone())
     }
 
     pub fn rest(connection: &Connection) -> Door {
-        Door::Rest(Http::new(&connection.api.url), connection.clone())
+        Door::Rest(Http::new(&connection.api), connection.clone())
     }
 
     pub async fn stdio(command: std::process::Command) -> Door {
@@ -59,12 +60,12 @@ impl Door {
     pub async fn call(&self, tool: &str, arguments: Value) -> Value {
         let mut result = match self {
             Door::Rest(http, connection) => {
-                return http.post(&connection.tool_path(tool), &connection.token, arguments).await;
+                return http.post(&connection.tool_path(tool), arguments).await;
             }
             Door::Mcp(http, connection) => {
                 let params = json!({ "name": tool, "arguments": arguments });
                 let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
-                http.post(&connection.mcp_url[connection.api.url.len()..], &connection.token, message).await["result"].take()
+                http.post(&connection.mcp_url[connection.api.url.len()..], message).await["result"].take()
             }
             Door::Stdio(pipes) => {
                 pipes.request("tools/call", json!({ "name": tool, "arguments": arguments })).await
@@ -85,28 +86,40 @@ impl Door {
 /// Kept-alive HTTP/1.1 connections, one for each call in flight.
 pub struct Http {
     address: String,
+    headers: HeaderMap,
     idle: RefCell<Vec<SendRequest<Full<Bytes>>>>,
 }
 
 impl Http {
-    fn new(url: &str) -> Http {
-        Http { address: url.trim_start_matches("http://").to_owned(), idle: RefCell::default() }
+    pub fn new(api: &Api) -> Http {
+        let address = api.url.trim_start_matches("http://").to_owned();
+        let api = (api.with("host", &address).with("content-type", "application/json"))
+            .with("accept", "application/json, text/event-stream")
+            .with("mcp-protocol-version", MCP_VERSION);
+        Http { address, headers: api.headers, idle: RefCell::default() }
     }
 
-    async fn post(&self, path: &str, token: &str, body: Value) -> Value {
+    async fn post(&self, path: &str, body: Value) -> Value {
+        self.exchange(hyper::Request::post(path), body).await
+    }
+
+    /// Any route, with a fresh Idempotency-Key. A reply that is not JSON is null.
+    pub async fn send(&self, method: &str, path: &str, body: Value) -> Value {
+        let request = hyper::Request::builder().method(method).uri(path.replace(' ', "%20"));
+        self.exchange(request.header("idempotency-key", uuid::Uuid::new_v4().to_string()), body).await
+    }
+
+    async fn exchange(&self, request: hyper::http::request::Builder, body: Value) -> Value {
         let mut sender = self.connection().await;
-        let request = hyper::Request::post(path)
-            .header("host", &self.address)
-            .header("authorization", format!("Bearer {token}"))
-            .header("content-type", "application/json")
-            .header("accept", "application/json, text/event-stream")
-            .header("mcp-protocol-version", MCP_VERSION);
-        let response =
-            sender.send_request(request.body(Full::from(body.to_string())).unwrap()).await.unwrap();
+        let mut request =
+            request.body(if body.is_null() { Full::default() } else { body.to_string().into() }).unwrap();
+        request.headers_mut().extend(self.headers.clone());
+        let uri = request.uri().clone();
+        let response = sender.send_request(request).await.unwrap();
         let (status, bytes) = (response.status(), response.into_body().collect().await.unwrap().to_bytes());
-        assert!(status.is_success(), "{path}: {status} {}", String::from_utf8_lossy(&bytes));
+        assert!(status.is_success(), "{uri}: {status} {}", String::from_utf8_lossy(&bytes));
         self.idle.borrow_mut().push(sender);
-        serde_json::from_slice(&bytes).unwrap()
+        serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
     async fn connection(&self) -> SendRequest<Full<Bytes>> {

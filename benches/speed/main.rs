@@ -10,8 +10,10 @@ mod doors;
 mod harness;
 mod inputs;
 mod lists;
+mod scale;
 mod side_by_side;
 mod timing;
+mod wide;
 
 use harness::Stack;
 
@@ -21,6 +23,8 @@ fn main() {
     // The harness logs at debug level for its leak tests; a user's stack does not.
     let stack = Stack::private_with(&[("LEASEHOLD_LOG_LEVEL", "info")]);
     match asked.first().map(String::as_str) {
+        Some("wide") => wide::run(&stack),
+        Some("scale") => scale::run(&stack),
         None => side_by_side::run(&stack, ""),
         Some(job) => side_by_side::run(&stack, job),
     }

@@ -87,7 +87,7 @@ impl Race<'_> {
         let paths = lists.iter().map(|(path, _)| path.as_str());
         let agent = person.connect(&["todo", "--write"].into_iter().chain(paths).collect::<Vec<_>>());
 
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let runtime = timing::runtime();
         let stdio = |command| runtime.block_on(Door::stdio(command));
         let [oauth, todo] = [Peer::Oauth, Peer::Todo].map(|service| stack.channel(Peer::Consumer, service));
         let contestants = vec![
@@ -177,8 +177,9 @@ impl Race<'_> {
         });
         println!("\n{title}");
         for (name, processes) in [("Leasehold, five services", services.to_vec())].into_iter().chain(peers) {
-            let [rss, pss] =
-                ["Rss:", "Pss:"].map(|field| processes.iter().map(|&id| megabytes(id, field)).sum::<f64>());
+            let [rss, pss] = ["Rss:", "Pss:"].map(|field| {
+                processes.iter().map(|&id| timing::megabytes(id, "smaps_rollup", field).unwrap()).sum::<f64>()
+            });
             println!("  {name:<26}resident {rss:>6.1} MB   with shared pages counted once {pss:>6.1} MB");
         }
     }
@@ -262,11 +263,4 @@ fn take_turns(
         }
     }
     rows
-}
-
-fn megabytes(process: u32, field: &str) -> f64 {
-    let rollup = std::fs::read_to_string(format!("/proc/{process}/smaps_rollup")).unwrap();
-    let kilobytes =
-        rollup.lines().find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB")).unwrap();
-    kilobytes.parse::<f64>().unwrap() * 1024.0 / 1e6
 }

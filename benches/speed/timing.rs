@@ -2,6 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+/// One thread, so that the callers take as little of the machine as they can.
+pub fn runtime() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap()
+}
+
 #[derive(Default)]
 pub struct Samples(Vec<Duration>);
 
@@ -63,4 +68,11 @@ pub fn print(job: &str, rows: &[Row]) {
             ratio.unwrap_or_default()
         );
     }
+}
+
+/// A figure from one of a process's files under /proc.
+pub fn megabytes(process: u32, file: &str, field: &str) -> Option<f64> {
+    let figures = std::fs::read_to_string(format!("/proc/{process}/{file}")).ok()?;
+    let kilobytes = figures.lines().find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB"))?;
+    Some(kilobytes.parse::<f64>().ok()? * 1024.0 / 1e6)
 }

@@ -3,6 +3,7 @@
 //!     cargo bench --bench speed            beside the peers (needs Node and ripgrep)
 //!     cargo bench --bench speed -- wide    the other routes, tools and commands, at two sizes
 //!     cargo bench --bench speed -- scale   100,000 documents, a million versions, 1,000 workspaces
+//!     cargo bench --bench speed -- Tick gRPC   only the jobs and contestants with these words
 
 mod doors;
 #[allow(dead_code, unused_imports, reason = "the benchmarks use only part of it")]
@@ -25,7 +26,6 @@ fn main() {
     match asked.first().map(String::as_str) {
         Some("wide") => wide::run(&stack),
         Some("scale") => scale::run(&stack),
-        None => side_by_side::run(&stack, ""),
-        Some(job) => side_by_side::run(&stack, job),
+        job => side_by_side::run(&stack, job.unwrap_or_default(), asked.get(1).map_or("", String::as_str)),
     }
 }

@@ -35,9 +35,10 @@ struct Race<'a> {
     contestants: Vec<(&'static str, Contestant)>,
 }
 
-/// Runs the jobs whose titles contain `filter`.
-pub fn run(stack: &Stack, filter: &str) {
-    let race = Race::new(stack);
+/// Runs the jobs whose titles contain `filter`, for the contestants whose names contain `who`.
+pub fn run(stack: &Stack, filter: &str, who: &str) {
+    let mut race = Race::new(stack);
+    race.contestants.retain(|(name, _)| name.contains(who));
     let jobs: [(&str, Job); 9] = [
         ("Read a 50-item list", &|title| race.one_caller(title, SMALL, 600, false)),
         ("Tick an item in a 50-item list", &|title| race.one_caller(title, SMALL, 600, true)),

@@ -5,13 +5,12 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use leasehold_errors::{Error, Result};
-use sqlx::PgPool;
 use tokio::sync::oneshot;
 use tracing::{Instrument, Span};
 use uuid::Uuid;
 
-use crate::Journal;
 use crate::journal::{CommitRequest, Committed};
+use crate::{Journal, WarmConnection};
 
 /// Each request is a subtransaction, and Postgres slows for everyone past 64 in one transaction.
 const BATCH_REQUESTS: usize = 48;
@@ -24,14 +23,14 @@ struct Job {
 }
 
 pub(crate) struct Committer {
-    database: PgPool,
+    database: Arc<WarmConnection>,
     journal: Journal,
     /// A workspace is here while a task drains its queue.
     queues: Mutex<HashMap<Uuid, VecDeque<Job>>>,
 }
 
 impl Committer {
-    pub fn new(database: PgPool, journal: Journal) -> Committer {
+    pub fn new(database: Arc<WarmConnection>, journal: Journal) -> Committer {
         Committer { database, journal, queues: Mutex::default() }
     }
 

@@ -43,7 +43,11 @@ impl Store {
             permit.need(),
             id
         );
-        let sealed = self.with_lease(permit, reading.fetch_one(&self.database)).await?;
+        let reading = async {
+            let mut connection = self.warm.take().await?;
+            reading.fetch_one(&mut *connection).await.inspect(|_| self.warm.keep(connection))
+        };
+        let sealed = self.with_lease(permit, reading).await?;
         let path = match known.filter(|known| known.lifecycle == sealed.lifecycle) {
             Some(known) if known.cursor == sealed.cursor && known.hash[..] == sealed.hash => {
                 return Ok(known);

@@ -7,7 +7,7 @@ use leasehold_errors::{Error, Result};
 use sqlx::PgPool;
 use uuid::Uuid;
 
-use crate::SealedWrite;
+use crate::{SealedWrite, WarmConnection};
 
 const PURGE_INTERVAL: Duration = Duration::from_secs(3600);
 
@@ -53,22 +53,24 @@ pub(crate) struct Committed {
 impl Journal {
     pub(crate) async fn commit(
         self,
-        database: &PgPool,
+        database: &WarmConnection,
         workspace: Uuid,
         requests: &[CommitRequest],
     ) -> Result<Vec<Result<Committed>>> {
+        let mut connection = database.take().await?;
         let results = match self {
             Journal::Receipts => {
                 sqlx::query_as!(CommitResult, "SELECT * FROM todo.commit($1, $2)", workspace, requests as _)
-                    .fetch_all(database)
+                    .fetch_all(&mut *connection)
                     .await?
             }
             Journal::Ledger => {
                 sqlx::query_as!(CommitResult, "SELECT * FROM docs.commit($1, $2)", workspace, requests as _)
-                    .fetch_all(database)
+                    .fetch_all(&mut *connection)
                     .await?
             }
         };
+        database.keep(connection);
         let read = |result: CommitResult| match (result.cursor, result.landed_at) {
             (Some(cursor), Some(moment)) => Ok(Committed { cursor, moment, replayed: result.replayed }),
             _ => Err(Error::from_refusal(

@@ -6,6 +6,7 @@
 mod bodies;
 mod change;
 mod committer;
+mod connection;
 mod file;
 mod heads;
 mod journal;
@@ -23,6 +24,7 @@ use sqlx::PgPool;
 
 pub use bodies::{Body, Link, Wanted, damaged};
 pub use change::{Change, MAX_DOCUMENT_BYTES, SealedWrite};
+pub use connection::WarmConnection;
 pub use file::{File, SealedFile, SealedPath, rfc3339};
 pub use heads::{Granted, Head};
 pub use journal::Journal;
@@ -47,6 +49,7 @@ pub enum Freshness {
 #[derive(Clone)]
 pub struct Store {
     database: PgPool,
+    warm: Arc<WarmConnection>,
     vault: vault::Vault,
     memory: Arc<Memory>,
     committer: Arc<committer::Committer>,
@@ -65,12 +68,18 @@ impl Store {
         let vault = vault::Vault::new(process.keyvault_channels()?);
         vault.forget_as_leases_end(&memory, &process.shutdown());
         tokio::spawn(process.shutdown().run_until_cancelled_owned(journal.purge_hourly(database.clone())));
-        let committer = Arc::new(committer::Committer::new(database.clone(), journal));
-        Ok(Store { database, vault, memory, committer, turns: Arc::default(), journal })
+        let warm = Arc::new(WarmConnection::new(database.clone()));
+        tokio::spawn(process.shutdown().run_until_cancelled_owned(warm.clone().return_regularly()));
+        let committer = Arc::new(committer::Committer::new(warm.clone(), journal));
+        Ok(Store { database, warm, vault, memory, committer, turns: Arc::default(), journal })
     }
 
     pub fn database(&self) -> &PgPool {
         &self.database
+    }
+
+    pub fn warm_connection(&self) -> &WarmConnection {
+        &self.warm
     }
 
     pub fn memory(&self) -> &Memory {

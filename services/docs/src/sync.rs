@@ -31,7 +31,7 @@ impl SyncService for Docs {
         let permit = self.verifier.permit(&request, Need::SyncRead).await?;
         let after = arguments::after_cursor(request.get_ref().after_cursor)?;
         let limit = arguments::limit(request.get_ref().limit, 5000, 20_000)?;
-        let page = Page::fetch(self.store.database(), &permit, after, limit).await.map_err(Error::from)?;
+        let page = Page::fetch(&self.store, &permit, after, limit).await.map_err(Error::from)?;
         Ok(Response::new(CatalogResponse {
             history_id: page.history.to_string(),
             cursor: page.cursor,
@@ -73,7 +73,7 @@ impl SyncService for Docs {
 impl Docs {
     /// A page past the end has no files, only the history and the cursor.
     async fn workspace_state(&self, permit: &Permit) -> Result<Page> {
-        Ok(Page::fetch(self.store.database(), permit, i64::MAX, 1).await?)
+        Ok(Page::fetch(&self.store, permit, i64::MAX, 1).await?)
     }
 
     async fn pull_chains(&self, permit: &Permit, request: PullRequest) -> Result<PullResponse> {

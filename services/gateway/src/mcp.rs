@@ -1,6 +1,7 @@
 //! A family's tools over Streamable HTTP MCP: stateless, in JSON, for clients of both protocol eras.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use axum::body::Body;
@@ -8,7 +9,7 @@ use axum::response::Response;
 use http::HeaderValue;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::request::Parts;
-use http_body_util::{BodyExt, Full};
+use http_body_util::{BodyExt, Collected, Full};
 use leasehold_authority::Kind;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_runtime::CurrentCall;
@@ -20,7 +21,8 @@ use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::body::{DOCUMENT_BODY, check_value_count};
 use crate::call::Call;
@@ -47,6 +49,8 @@ struct Exchange {
     size: usize,
     /// A failure that the client must see as an HTTP status.
     challenge: OnceLock<Error>,
+    /// A tool's reply. It goes round rmcp, which would need it parsed only to write it out again.
+    reply: OnceLock<Arc<str>>,
 }
 
 #[derive(Deserialize)]
@@ -88,6 +92,7 @@ impl Endpoint {
             current: CurrentCall::capture(),
             size,
             challenge: OnceLock::new(),
+            reply: OnceLock::new(),
         });
         let mut request = http::Request::new(Full::new(body));
         *request.method_mut() = http::Method::POST;
@@ -99,6 +104,15 @@ impl Endpoint {
         if let Some(error) = exchange.challenge.get() {
             return Err(error.clone());
         }
+        if let Some(json) = exchange.reply.get().cloned() {
+        let (parts, body) = response.into_parts();
+        let Ok(empty) = body.collect().await.map(Collected::to_bytes);
+        let filled = sized(json.len(), move || {
+            fill_result(&empty, &json)
+                .map_err(|_| Error::internal("rmcp answered a tool call with no result"))
+        });
+        return Ok(Response::from_parts(parts, filled.await?.into()));
+        }
         if !response.status().is_client_error()
             || response.headers().get(CONTENT_TYPE).is_some_and(|it| it == reply::JSON)
         {
@@ -106,10 +120,24 @@ impl Endpoint {
         }
         // rmcp words a few refusals as bare text.
         let status = response.status().as_u16();
-        let Ok(text) = response.into_body().collect().await.map(|text| text.to_bytes());
+        let Ok(text) = response.into_body().collect().await.map(Collected::to_bytes);
         let error = ErrorData::invalid_request(String::from_utf8_lossy(&text).into_owned(), None);
         Ok(reply::json(status, &JsonRpcError::new(None, error)))
     }
+}
+
+/// Puts a tool's JSON into rmcp's answer, as structured content and as text.
+fn fill_result(empty: &[u8], json: &str) -> serde_json::Result<Vec<u8>> {
+    #[derive(Deserialize, Serialize)]
+    struct Answer<'a> {
+        jsonrpc: &'a str,
+        id: &'a RawValue,
+        result: BTreeMap<&'a str, &'a RawValue>,
+    }
+    let content = to_raw_value(&[ContentBlock::text(json)])?;
+    let mut answer: Answer = serde_json::from_slice(empty)?;
+    answer.result.extend([("content", &*content), ("structuredContent", serde_json::from_str(json)?)]);
+    serde_json::to_vec(&answer)
 }
 
 struct Server(&'static Toolset);
@@ -158,17 +186,12 @@ fn exchange(context: &RequestContext<RoleServer>) -> &Exchange {
 
 impl Exchange {
     async fn call(&self, tool: &Tool, request: CallToolRequestParams) -> CallToolResult {
-        let result = async {
-            let json = tool.call(&self.caller, request.arguments.unwrap_or_default(), self.size).await?;
-            sized(json.len(), move || {
-                let structured = serde_json::from_str(&json).ok();
-                let mut result = CallToolResult::success(vec![ContentBlock::text(json)]);
-                result.structured_content = structured;
-                Ok(result)
-            })
-            .await
-        };
-        result.await.unwrap_or_else(|error| {
+        let result = tool.call(&self.caller, request.arguments.unwrap_or_default(), self.size).await;
+        let result = result.map(|json| {
+            self.reply.get_or_init(|| json.into());
+            CallToolResult::success(Vec::new())
+        });
+        result.unwrap_or_else(|error| {
             let text = reply::envelope(&error);
             // Only an OAuth client can ask for more scope. Any other is better served by the sentence.
             let claims = &self.ticket.claims;

@@ -109,8 +109,8 @@ impl Tickets {
         let reply = TicketServiceClient::new(self.oauth.clone()).authenticate(request).await?.into_inner();
         let claims = Ticket::read_unverified(&reply.ticket)
             .ok_or_else(|| Error::internal("a ticket is unreadable"))?;
-        let mut signed = BinaryMetadataValue::from_bytes(&reply.ticket);
-        signed.set_sensitive(true);
+        // Not marked sensitive, so HPACK sends a repeat as one byte. It matches only whole values, and none is guessable.
+        let signed = BinaryMetadataValue::from_bytes(&reply.ticket);
         Ok((Arc::new(Issued { signed, claims, asked_at }), reply.uses))
     }
 }

@@ -8,8 +8,7 @@ use std::sync::{Arc, OnceLock, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use leasehold_authority::Permit;
 use leasehold_errors::Result;
-use leasehold_store::{Epoch, Freshness, Intent, Plan, SealedFile, Written};
-use sqlx::PgPool;
+use leasehold_store::{Epoch, Freshness, Intent, Plan, SealedFile, Store, Written};
 use tokio::sync::OnceCell;
 use uuid::Uuid;
 
@@ -49,7 +48,7 @@ pub struct Page {
 }
 
 impl Page {
-    pub async fn fetch(database: &PgPool, permit: &Permit, after: i64, limit: usize) -> sqlx::Result<Page> {
+    pub async fn fetch(store: &Store, permit: &Permit, after: i64, limit: usize) -> sqlx::Result<Page> {
         let rows = sqlx::query!(
             r#"SELECT history_id AS "history!", head_cursor AS "head!", id, cursor, file AS "file: SealedFile"
                FROM docs.catalog($1, $2, $3, $4)"#,
@@ -58,7 +57,9 @@ impl Page {
             after,
             limit as i32
         );
-        let rows = rows.fetch_all(database).await?;
+        let mut connection = store.warm_connection().take().await?;
+        let rows = rows.fetch_all(&mut *connection).await?;
+        store.warm_connection().keep(connection);
         let last = rows.last().ok_or(sqlx::Error::RowNotFound)?;
         let cursor = last.cursor.filter(|_| rows.len() == limit).unwrap_or(last.head);
         let mut page = Page {
@@ -127,7 +128,7 @@ impl Docs {
     async fn catch_up(&self, epoch: Epoch, permit: &Permit, catalog: &Arc<Catalog>) -> Result<bool> {
         loop {
             let after = catalog.read().cursor;
-            let fetching = Page::fetch(self.store.database(), permit, after, PAGE_FILES);
+            let fetching = Page::fetch(&self.store, permit, after, PAGE_FILES);
             let page = self.store.with_lease(permit, fetching).await?;
             if *catalog.history.get_or_init(|| page.history) != page.history {
                 return Ok(false);

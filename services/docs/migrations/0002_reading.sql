@@ -20,7 +20,9 @@ RETURN oauth.refuse('NOT_FOUND', 'No such document. List the documents to see wh
 
 CREATE FUNCTION docs.head_cursor(workspace uuid) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN coalesce((SELECT cursor FROM docs.files WHERE workspace_id = workspace ORDER BY cursor DESC LIMIT 1), 0);
+    RETURN coalesce((
+        SELECT cursor FROM docs.files WHERE workspace_id = workspace AND cursor > 0 ORDER BY cursor DESC LIMIT 1
+    ), 0);
 END $$;
 
 -- Checks authority alone: over the workspace, and over one file if it is named.
@@ -64,7 +66,8 @@ END $$;
 -- that the caller already holds. `place` counts the wanted versions from 1.
 CREATE FUNCTION docs.read_chains(proof bytea, need text, files uuid[], wanted bigint[], held bigint[], held_hashes bytea[])
 RETURNS TABLE (place bigint, version bigint, is_snapshot boolean, body bytea)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     caller constant oauth.caller := docs.authorize(proof, need, files[1]);
 BEGIN
@@ -103,7 +106,7 @@ BEGIN
     IF head_cursor > after THEN
         RETURN QUERY SELECT history_id, head_cursor, f.id, f.cursor, CASE WHEN docs.may_see(caller, f) THEN f END
         FROM docs.files f
-        WHERE f.workspace_id = caller.workspace_id AND f.cursor > after
+        WHERE f.workspace_id = caller.workspace_id AND f.cursor > after AND f.cursor > 0
             AND (docs.may_see(caller, f) OR (after > 0 AND f.readers_cursor > after))
         ORDER BY f.cursor LIMIT at_most;
     END IF;
@@ -140,10 +143,10 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp A
 DECLARE
     caller constant oauth.caller := docs.authorize(proof, need);
 BEGIN
-    RETURN QUERY SELECT b.file_id, b.lifecycle, b.path_mac, b.sealed_path, f.version
-    FROM oauth.bindings(proof, need) b
-    LEFT JOIN docs.files f ON f.workspace_id = caller.workspace_id AND f.id = b.file_id
-        AND docs.binding_holds(f, caller.user_id, b.lifecycle, b.path_mac);
+    RETURN QUERY SELECT b.file_id, b.lifecycle, b.path_mac, b.sealed_path, (
+        SELECT CASE WHEN docs.binding_holds(f, caller.user_id, b.lifecycle, b.path_mac) THEN f.version END
+        FROM docs.files f WHERE f.workspace_id = caller.workspace_id AND f.id = b.file_id
+    ) FROM oauth.bindings(proof, need) b;
 END $$;
 
 CREATE FUNCTION docs.binding_holds(file docs.files, holder uuid, lifecycle bigint, path_mac bytea) RETURNS boolean
@@ -155,10 +158,10 @@ RETURN NOT file.deleted AND file.lifecycle = lifecycle AND file.path_mac = path_
 CREATE FUNCTION docs.bindings_hold(workspace uuid, holder uuid, file_ids uuid[], lifecycles bigint[], path_macs bytea[])
 RETURNS boolean[] LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 RETURN ARRAY(
-    SELECT EXISTS (
-        SELECT FROM docs.files f
-        WHERE f.workspace_id = workspace AND f.id = b.file_id AND docs.binding_holds(f, holder, b.lifecycle, b.path_mac)
-    )
+    SELECT (
+        SELECT docs.binding_holds(f, holder, b.lifecycle, b.path_mac)
+        FROM docs.files f WHERE f.workspace_id = workspace AND f.id = b.file_id
+    ) IS TRUE
     FROM unnest(file_ids, lifecycles, path_macs) WITH ORDINALITY AS b (file_id, lifecycle, path_mac, place)
     ORDER BY b.place
 );

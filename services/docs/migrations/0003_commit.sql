@@ -118,7 +118,7 @@ RETURN w.body IS NOT NULL OR w.sealed_path IS NOT NULL OR w.deletes OR w.sets_re
 
 -- Lands all of a request's writes or raises. WRITE_CONTENDED means that a base has moved: plan again.
 CREATE FUNCTION docs.commit_version(request docs.commit_request) RETURNS docs.commit_result
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     caller oauth.caller;
     w      docs.write;
@@ -202,8 +202,9 @@ LANGUAGE sql IMMUTABLE RETURN CASE state
 END;
 
 -- Commits one workspace's waiting requests with one flush. Each succeeds or fails by itself.
+-- Its plans are cached, and one that scanned a small table would go on scanning it through a large first sync.
 CREATE FUNCTION docs.commit(workspace uuid, requests docs.commit_request[]) RETURNS SETOF docs.commit_result
-LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     request docs.commit_request;
     earlier docs.ledger;

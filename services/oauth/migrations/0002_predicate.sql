@@ -81,7 +81,7 @@ BEGIN
            g.generation AS grant_generation
     INTO live
     FROM oauth.credentials c
-    JOIN oauth.proof_key k ON oauth.proof_mac(k, substr(proof, 1, 56)) = substr(proof, 57)
+    JOIN oauth.proof_key k ON k.only_row AND oauth.proof_mac(k, substr(proof, 1, 56)) = substr(proof, 57)
     LEFT JOIN oauth.workspaces w ON w.id = workspace
     LEFT JOIN oauth.plans p ON p.name = w.plan
     LEFT JOIN oauth.seats s ON s.workspace_id = workspace AND s.user_id = c.user_id

@@ -13,7 +13,7 @@ CREATE INDEX ON todo.receipts (created_at);
 
 -- docs.commit, with receipts for its journal. It stands here because only this role may touch them.
 CREATE FUNCTION todo.commit(workspace uuid, requests docs.commit_request[]) RETURNS SETOF docs.commit_result
-LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     request docs.commit_request;
     receipt todo.receipts;

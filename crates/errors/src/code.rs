@@ -56,6 +56,7 @@ error_table! {
     ItemConflict            "ITEM_CONFLICT"             409 Aborted            false;
     IdempotencyConflict     "IDEMPOTENCY_CONFLICT"      409 AlreadyExists      false;
     WriteContended          "WRITE_CONTENDED"           409 Aborted            true;
+    PathTaken               "PATH_TAKEN"                409 AlreadyExists      false;
     MoveSourceNotFound      "MOVE_SOURCE_NOT_FOUND"     404 NotFound           false;
     MoveDestinationConflict "MOVE_DESTINATION_CONFLICT" 409 AlreadyExists      false;
     MoveConflict            "MOVE_CONFLICT"             409 Aborted            true;

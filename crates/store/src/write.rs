@@ -113,6 +113,8 @@ impl Store {
                 Ok(Written { reply: Some(stored), cursor, files, .. }) => {
                     return Ok(Written { reply: read_outcome(&stored)?, replayed: true, cursor, files });
                 }
+                // A race shows in the next plan. If it does not, the path's file is hidden from the caller.
+                Err(error) if error.code == Code::PathTaken && attempt < 3 => {}
                 Err(error) if error.code == Code::WriteContended && attempt < MAX_ATTEMPTS => {
                     back_off(attempt).await
                 }

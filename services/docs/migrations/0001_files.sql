@@ -35,6 +35,7 @@ CREATE UNIQUE INDEX ON docs.files (workspace_id, path_mac) WHERE NOT deleted;
 -- Every cursor is positive. Saying so keeps a lookup by id off this index, which looks as good to the planner
 -- while workspaces are small.
 CREATE INDEX ON docs.files (workspace_id, cursor) WHERE cursor > 0;
+CREATE INDEX ON docs.files (workspace_id, readers_cursor) WHERE readers_cursor > 0;
 
 -- A snapshot where version = snapshot_version; otherwise splices on the version before.
 CREATE TABLE docs.versions (

@@ -94,7 +94,8 @@ BEGIN
 END $$;
 
 -- Files that changed after a cursor, oldest change first. Every row repeats the workspace's state; with no
--- such file there is one row with a NULL id. A file that the caller has lost sight of gives only its id and cursor.
+-- such file there is one row with a NULL id. A file that the caller has lost sight of gives only its id, at
+-- the cursor where that happened.
 CREATE FUNCTION docs.catalog(proof bytea, need text, after bigint, at_most integer)
 RETURNS TABLE (history_id uuid, head_cursor bigint, id uuid, cursor bigint, file docs.files)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
@@ -104,11 +105,15 @@ BEGIN
     history_id := (SELECT h.id FROM docs.history h);
     head_cursor := docs.head_cursor(caller.workspace_id);
     IF head_cursor > after THEN
-        RETURN QUERY SELECT history_id, head_cursor, f.id, f.cursor, CASE WHEN docs.may_see(caller, f) THEN f END
-        FROM docs.files f
-        WHERE f.workspace_id = caller.workspace_id AND f.cursor > after AND f.cursor > 0
-            AND (docs.may_see(caller, f) OR (after > 0 AND f.readers_cursor > after))
-        ORDER BY f.cursor LIMIT at_most;
+        RETURN QUERY (
+            SELECT history_id, head_cursor, f.id, f.cursor, f FROM docs.files f
+            WHERE f.workspace_id = caller.workspace_id AND f.cursor > after AND f.cursor > 0 AND docs.may_see(caller, f)
+            ORDER BY f.cursor LIMIT at_most
+        ) UNION ALL (
+            SELECT history_id, head_cursor, f.id, f.readers_cursor, NULL::docs.files FROM docs.files f
+            WHERE f.workspace_id = caller.workspace_id AND f.readers_cursor > after AND f.readers_cursor > 0
+                AND after > 0 AND NOT docs.may_see(caller, f)
+        ) ORDER BY 4 LIMIT at_most;
     END IF;
     IF NOT FOUND THEN
         RETURN NEXT;

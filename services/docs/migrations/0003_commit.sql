@@ -197,7 +197,8 @@ END $$;
 CREATE FUNCTION docs.refusal(state text, detail text, message text, hint text) RETURNS docs.commit_result
 LANGUAGE sql IMMUTABLE RETURN CASE state
     WHEN 'LH000' THEN ROW(NULL, NULL, NULL, detail, message, hint)::docs.commit_result
-    WHEN '23505' THEN ROW(NULL, NULL, NULL, 'WRITE_CONTENDED', 'Another file holds that path.', NULL)::docs.commit_result
+    WHEN '23505' THEN ROW(NULL, NULL, NULL, 'PATH_TAKEN',
+        'A path that this write needs is not available. Choose another, or leave that file out.', NULL)::docs.commit_result
     ELSE ROW(NULL, NULL, NULL, 'VALIDATION_FAILED', 'The write is malformed.', NULL)::docs.commit_result
 END;
 

@@ -9,8 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
 
 pub fn path(text: &str) -> Result<DocumentPath> {
-    DocumentPath::parse(text)
-        .map_err(|error| Error::new(Code::InvalidPath, format!("The path is not valid: {error}.")))
+    DocumentPath::parse(text).map_err(|error| Error::new(Code::InvalidPath, error.to_string()))
 }
 
 /// Paths are stored in NFC, so a prefix must be too.

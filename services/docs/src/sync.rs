@@ -142,7 +142,7 @@ impl Docs {
 
     async fn lands(&self, permit: &Permit, writes: &[SealedWrite]) -> Result<bool> {
         match self.store.commit_sealed(permit, ACTION, writes.to_vec()).await {
-            Err(error) if error.code == Code::WriteContended => Ok(false),
+            Err(error) if matches!(error.code, Code::WriteContended | Code::PathTaken) => Ok(false),
             other => other.map(|()| true),
         }
     }

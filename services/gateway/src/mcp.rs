@@ -105,13 +105,13 @@ impl Endpoint {
             return Err(error.clone());
         }
         if let Some(json) = exchange.reply.get().cloned() {
-        let (parts, body) = response.into_parts();
-        let Ok(empty) = body.collect().await.map(Collected::to_bytes);
-        let filled = sized(json.len(), move || {
-            fill_result(&empty, &json)
-                .map_err(|_| Error::internal("rmcp answered a tool call with no result"))
-        });
-        return Ok(Response::from_parts(parts, filled.await?.into()));
+            let (parts, body) = response.into_parts();
+            let Ok(empty) = body.collect().await.map(Collected::to_bytes);
+            let filled = sized(json.len(), move || {
+                fill_result(&empty, &json)
+                    .map_err(|_| Error::internal("rmcp answered a tool call with no result"))
+            });
+            return Ok(Response::from_parts(parts, filled.await?.into()));
         }
         if !response.status().is_client_error()
             || response.headers().get(CONTENT_TYPE).is_some_and(|it| it == reply::JSON)

@@ -66,3 +66,22 @@ fn a_file_pushed_as_garbage_breaks_only_itself() {
     let found = script.get("search", &[("pattern", "text")]).ok();
     assert_eq!((&found["paths"], &found["truncated"]), (&json!(["a.md"]), &json!(true)));
 }
+
+#[test]
+fn a_hiding_reaches_a_catalog_that_began_empty_and_one_read_in_pages() {
+    let owner = Script::new();
+    let person = Stack::shared().member(&owner.person, "member");
+    let member = Script { api: person.keyed(&person.session()), person };
+    member.put("a.md", None, "private").ok();
+    let id = owner.get("documents", &[]).ok()["documents"][0]["fileId"].clone();
+    let readers =
+        format!("/api/v1/workspaces/{}/files/{}/readers", owner.person.workspace_id, id.as_str().unwrap());
+    owner.person.session().put(&readers, json!({ "readers": [owner.person.user_id] })).ok();
+    owner.put("b.md", None, "between the hiding and the file's last change").ok();
+    owner.put("a.md", Some(1), "more private").ok();
+
+    member.get("documents/content", &[("path", "a.md")]).refused(404, "NOT_FOUND");
+    member.put("a.md", None, "mine").refused(409, "PATH_TAKEN");
+    let page = member.person.session().get(&sync_url(&member, "catalog?afterCursor=1&limit=1")).ok();
+    assert_eq!((&page["hiddenFileIds"], &page["cursor"]), (&json!([id]), &json!(2)));
+}

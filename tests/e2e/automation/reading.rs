@@ -107,3 +107,12 @@ fn a_workspace_connection_has_the_same_documents_as_tools() {
     agent.tool("delete_document", json!({ "path": "b.md", "expectedVersion": 2 })).ok();
     assert_eq!(agent.tool("list_documents", json!({})).ok()["documents"], json!([]));
 }
+
+#[test]
+fn search_numbers_the_lines_of_a_long_document() {
+    let script = Script::new();
+    let lines = (1..=30_000).map(|line| if line % 10_000 == 0 { "wanted\n" } else { "something else\n" });
+    script.put("long.md", None, &lines.collect::<String>()).ok();
+    let found = script.get("search", &[("pattern", "^wanted$"), ("mode", "content")]).ok();
+    assert_eq!(column(&found["matches"], "line"), json!([10_000, 20_000, 30_000]));
+}

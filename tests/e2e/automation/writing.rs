@@ -128,3 +128,14 @@ fn a_document_holds_eight_mebibytes_and_no_more() {
     script.put("b.md", None, &format!("{largest}x")).refused(413, "PAYLOAD_TOO_LARGE");
     assert_eq!(script.text("a.md").len(), largest.len());
 }
+
+#[test]
+fn one_name_is_never_both_a_document_and_a_folder() {
+    let script = Script::new();
+    script.put("plans/a.md", None, "one").ok();
+    script.put("b.md", None, "two").ok();
+    script.put("plans", None, "").refused(409, "PATH_TAKEN");
+    script.put("b.md/c.md", None, "").refused(409, "PATH_TAKEN");
+    script.rename("b.md", "plans", 1).refused(409, "MOVE_DESTINATION_CONFLICT");
+    script.rename("plans/a.md", "plans", 1).ok();
+}

@@ -24,6 +24,8 @@ pub struct Catalog {
     history: OnceLock<Uuid>,
     /// Callers that arrive together share the first load.
     loaded: OnceCell<()>,
+    /// A person's searches take turns, so that slow ones hold up no one else's.
+    pub scanning: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Catalog {
@@ -114,7 +116,8 @@ impl Docs {
         Planning: Future<Output = Result<Plan<R>>>,
     {
         let written = self.store.write(permit, intent, plan).await?;
-        if let Some(catalog) = self.held_catalog(permit) {
+        // Catching up from cursor 0 reports no file as hidden, so nothing may be in the catalog before that.
+        if let Some(catalog) = self.held_catalog(permit).filter(|catalog| catalog.read().cursor > 0) {
             let mut listing = catalog.write();
             for file in &written.files {
                 let visible = file.readers.as_ref().is_none_or(|readers| readers.contains(&permit.user()));

@@ -9,9 +9,9 @@ use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::docs::{LineMatch, MatchCount, SearchDocumentsRequest, SearchDocumentsResponse};
 use leasehold_store::{Body, File, Freshness, Wanted};
 use regex::bytes::{Regex, RegexBuilder};
-use tokio::sync::Semaphore;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use crate::catalog::Catalog;
 use crate::{Docs, NOTE, arguments};
 
 const MAX_PATTERN_BYTES: usize = 1000;
@@ -20,10 +20,10 @@ const MAX_COMPILED_BYTES: usize = 2 << 20;
 const MAX_MATCHING_TIME: Duration = Duration::from_secs(5);
 /// Documents are opened and scanned a part at a time, which bounds memory and lets a search stop early.
 const PART_BYTES: usize = 16 << 20;
+/// A match cannot be interrupted, so a document is matched in blocks of whole lines.
+const BLOCK_BYTES: usize = 64 << 10;
 const EXCERPT_BYTES: usize = 240;
 const BOM: &[u8] = "\u{feff}".as_bytes();
-
-static SCANNERS: Semaphore = Semaphore::const_new(8);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -55,7 +55,7 @@ pub async fn search(
         (listing.under(&prefix, None).cloned().collect(), listing.cursor)
     };
     let total_files = files.len() as u32;
-    let mut search = off_thread(move || Search::new(request)).await?;
+    let mut search = off_thread(&catalog, move || Search::new(request)).await?;
 
     let mut waiting = files.into_iter();
     while waiting.len() > 0 && !search.full {
@@ -67,13 +67,16 @@ pub async fn search(
         }
         let wanted: Vec<Wanted> = part.iter().map(|file| Wanted::from(&**file)).collect();
         let bodies = docs.store.bodies(permit, &wanted).await?;
-        search = off_thread(move || search.scan(&part, bodies)).await?;
+        search = off_thread(&catalog, move || search.scan(&part, bodies)).await?;
     }
     Ok(SearchDocumentsResponse { total_files, change_cursor, note: NOTE.to_owned(), ..search.found })
 }
 
-async fn off_thread(work: impl FnOnce() -> Result<Search> + Send + 'static) -> Result<Search> {
-    let turn = SCANNERS.acquire().await;
+async fn off_thread(
+    catalog: &Catalog,
+    work: impl FnOnce() -> Result<Search> + Send + 'static,
+) -> Result<Search> {
+    let turn = catalog.scanning.clone().lock_owned().await;
     let working = tokio::task::spawn_blocking(move || (work(), turn).0);
     working.await.map_err(|_| Error::internal("a search panicked"))?
 }
@@ -117,34 +120,32 @@ impl Search {
                 self.found.truncated = true;
                 continue;
             };
-            self.scan_document(file, body.bytes.strip_prefix(BOM).unwrap_or(&body.bytes));
+            self.scan_document(file, body.bytes.strip_prefix(BOM).unwrap_or(&body.bytes), deadline);
             self.found.scanned_files += 1;
-            if self.full {
-                self.found.truncated = true;
-                break;
-            }
             if Instant::now() > deadline {
                 return Err(Error::new(
                     Code::InvalidPattern,
                     "The pattern is too slow. Simplify it, or give a prefix.",
                 ));
             }
+            if self.full {
+                self.found.truncated = true;
+                break;
+            }
         }
         self.time_left = deadline.saturating_duration_since(Instant::now());
         Ok(self)
     }
 
-    fn scan_document(&mut self, file: &File, bytes: &[u8]) {
+    fn scan_document(&mut self, file: &File, bytes: &[u8], deadline: Instant) {
         let text = if self.composes { composed(bytes) } else { Cow::Borrowed(bytes) };
-        // One pass over the whole document rules out most of them far faster than a pass per line.
-        if !self.regex.is_match(&text) {
-            return;
-        }
-        let lines = text.split_inclusive(|&byte| byte == b'\n').map(|line| {
-            let line = line.strip_suffix(b"\n").unwrap_or(line);
-            line.strip_suffix(b"\r").unwrap_or(line)
+        // One pass over a block rules most of them out far faster than a pass per line.
+        let blocks =
+            blocks(&text).take_while(|&(first_line, _)| first_line == 1 || Instant::now() <= deadline);
+        let lines = blocks.filter(|(_, block)| self.regex.is_match(block)).flat_map(|(first_line, block)| {
+            (first_line..).zip(block.split_inclusive(|&byte| byte == b'\n').map(without_ending))
         });
-        let mut hits = (1..).zip(lines).filter(|(_, line)| self.regex.is_match(line)).peekable();
+        let mut hits = lines.filter(|(_, line)| self.regex.is_match(line)).peekable();
         while let Some(&(number, line)) = hits.peek() {
             self.full = self.room == 0;
             if self.full {
@@ -165,6 +166,25 @@ impl Search {
             }
         }
     }
+}
+
+/// Runs of whole lines, each with the number of its first.
+fn blocks(mut rest: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
+    let (mut line, mut block): (u32, &[u8]) = (1, &[]);
+    std::iter::from_fn(move || {
+        if rest.is_empty() {
+            return None;
+        }
+        line += memchr::memchr_iter(b'\n', block).count() as u32;
+        let ending = rest.get(BLOCK_BYTES..).and_then(|tail| memchr::memchr(b'\n', tail));
+        (block, rest) = rest.split_at(ending.map_or(rest.len(), |at| BLOCK_BYTES + at + 1));
+        Some((line, block))
+    })
+}
+
+fn without_ending(line: &[u8]) -> &[u8] {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    line.strip_suffix(b"\r").unwrap_or(line)
 }
 
 fn composed(bytes: &[u8]) -> Cow<'_, [u8]> {

@@ -36,7 +36,7 @@ pub fn expect_version(path: &DocumentPath, file: Option<&Arc<File>>, expected: O
 
 /// Puts content at a path. A deleted file there is brought back, so the path keeps its history and
 /// never has the same version twice.
-pub fn replace_at(listing: &Listing, path: &DocumentPath, content: Bytes) -> Change {
+fn replace_at(listing: &Listing, path: &DocumentPath, content: Bytes) -> Change {
     match (listing.at(path), listing.deleted_at(path)) {
         (Some(live), _) => Change::on(&live).content(content),
         (None, Some(deleted)) => Change::on(&deleted).place(path.clone()).content(content),
@@ -44,9 +44,21 @@ pub fn replace_at(listing: &Listing, path: &DocumentPath, content: Bytes) -> Cha
     }
 }
 
-/// The commit finds a path taken that the catalog showed free, however often it is read again.
-fn taken_by_a_hidden_file(code: Code, path: &DocumentPath) -> Error {
-    Error::new(code, format!("The path {path} is not available. Choose another."))
+/// No folder on disk can hold both a file `a` and a file `a/b`.
+fn check_room(listing: &Listing, path: &DocumentPath, leaving: Option<Uuid>) -> Result<()> {
+    let (text, folder) = (path.as_str(), format!("{path}/"));
+    let above =
+        text.match_indices('/').filter_map(|(end, _)| listing.at(&DocumentPath::parse(&text[..end]).ok()?));
+    match above.chain(listing.under(&folder, None).cloned()).find(|file| Some(file.id) != leaving) {
+        Some(file) => Err(Error::new(
+            Code::PathTaken,
+            format!(
+                "{path} and {} would need one name for both a document and a folder. Choose another path.",
+                file.path
+            ),
+        )),
+        None => Ok(()),
+    }
 }
 
 pub async fn put(
@@ -61,6 +73,9 @@ pub async fn put(
         let catalog = docs.catalog(permit, freshness).await?;
         let listing = catalog.read();
         expect_version(path, listing.at(path).as_ref(), expected)?;
+        if expected.is_none() {
+            check_room(&listing, path, None)?;
+        }
         let change = replace_at(&listing, path, content.clone());
         let reply = WriteDocumentResponse {
             path: path.to_string(),
@@ -69,12 +84,7 @@ pub async fn put(
         };
         Ok(Plan { changes: vec![change], reply })
     };
-    match docs.write(permit, intent.in_turn(path.as_str()), plan).await {
-        Err(error) if error.code == Code::WriteContended && expected.is_none() => {
-            Err(taken_by_a_hidden_file(Code::VersionConflict, path))
-        }
-        written => Ok(written?.reply),
-    }
+    Ok(docs.write(permit, intent.in_turn(path.as_str()), plan).await?.reply)
 }
 
 pub async fn move_to(
@@ -96,6 +106,7 @@ pub async fn move_to(
                 format!("A document is already at {to}. Choose another path, or delete that one first.");
             return Err(Error::new(Code::MoveDestinationConflict, message));
         }
+        check_room(&listing, to, Some(file.id))?;
         let reply = MoveDocumentResponse {
             file_id: file.id.to_string(),
             from_path: from.to_string(),
@@ -107,9 +118,10 @@ pub async fn move_to(
     };
     match docs.write(permit, intent.in_turn(from.as_str()), plan).await {
         Ok(written) => Ok(MoveDocumentResponse { change_cursor: written.cursor, ..written.reply }),
-        Err(error) if error.code == Code::WriteContended => {
-            Err(taken_by_a_hidden_file(Code::MoveConflict, to))
+        Err(error) if error.code == Code::PathTaken => {
+            Err(Error { code: Code::MoveDestinationConflict, ..error })
         }
+        Err(error) if error.code == Code::WriteContended => Err(Error { code: Code::MoveConflict, ..error }),
         Err(error) => Err(error),
     }
 }

@@ -10,7 +10,7 @@ use leasehold_proto::docs::{
     DeleteDocumentRequest, DeleteDocumentResponse, MoveDocumentRequest, MoveDocumentResponse,
     WriteDocumentRequest, WriteDocumentResponse,
 };
-use leasehold_store::{Change, File, Intent, Plan, rfc3339};
+use leasehold_store::{Change, File, Freshness, Intent, Plan, rfc3339};
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -44,7 +44,8 @@ fn replace_at(listing: &Listing, path: &DocumentPath, content: Bytes) -> Change 
     }
 }
 
-/// No folder on disk can hold both a file `a` and a file `a/b`.
+/// No folder on disk can hold both a file `a` and a file `a/b`. The commit cannot see that in sealed
+/// paths, so `listing` must be fresh.
 fn check_room(listing: &Listing, path: &DocumentPath, leaving: Option<Uuid>) -> Result<()> {
     let (text, folder) = (path.as_str(), format!("{path}/"));
     let above =
@@ -70,7 +71,8 @@ pub async fn put(
     let path = &arguments::path(&request.path)?;
     let (content, expected) = (&Bytes::from(request.content), request.expected_version);
     let plan = async |freshness| {
-        let catalog = docs.catalog(permit, freshness).await?;
+        let catalog =
+            docs.catalog(permit, if expected.is_some() { freshness } else { Freshness::Fresh }).await?;
         let listing = catalog.read();
         expect_version(path, listing.at(path).as_ref(), expected)?;
         if expected.is_none() {
@@ -94,8 +96,8 @@ pub async fn move_to(
     request: &MoveDocumentRequest,
 ) -> Result<MoveDocumentResponse> {
     let (from, to) = (&arguments::path(&request.from_path)?, &arguments::path(&request.to_path)?);
-    let plan = async |freshness| {
-        let catalog = docs.catalog(permit, freshness).await?;
+    let plan = async |_| {
+        let catalog = docs.catalog(permit, Freshness::Fresh).await?;
         let listing = catalog.read();
         let missing =
             || Error::new(Code::MoveSourceNotFound, format!("There is no document at {from} to move."));

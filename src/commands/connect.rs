@@ -8,7 +8,7 @@ use leasehold_authority::Family;
 use leasehold_client::{Unlocked, Workspace};
 use leasehold_proto::oauth::{
     Connection, CreateConnectionRequest, CreateConnectionResponse, CreateConnectionTokenResponse,
-    DocumentSelection,
+    DocumentSelection, GetAccountResponse,
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -57,10 +57,24 @@ fn family_parser() -> impl TypedValueParser<Value = Family> {
         .try_map(|name| Family::parse(&name).ok_or("unknown family"))
 }
 
+/// The server judges the seat at each write, so it would make a viewer a connection that can never write.
+async fn check_may_write(workspace: &Workspace) -> Result<()> {
+    let account: GetAccountResponse = workspace.client.get("/api/v1/auth/me").await?;
+    let id = workspace.id.to_string();
+    ensure!(
+        !account.workspaces.iter().any(|it| it.workspace_id == id && it.seat == "viewer"),
+        "A viewer can read but not write. Leave out --write, or ask an admin for another seat."
+    );
+    Ok(())
+}
+
 impl Connect {
     pub async fn run(self) -> Result<()> {
         let paths = self.checked_paths()?;
         let (workspace, unlocked) = caller::unlocked_workspace().await?;
+        if self.write {
+            check_may_write(&workspace).await?;
+        }
         let request = CreateConnectionRequest {
             family: self.family.as_str().to_owned(),
             name: self.name.clone(),

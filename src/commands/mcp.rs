@@ -1,5 +1,6 @@
 //! MCP over stdio, for clients that start a program. It lists the gateway's tools and forwards each call to REST.
 
+use std::io::Cursor;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -13,10 +14,13 @@ use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::service::{RequestContext, ServerInitializeError, serve_directly};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use secrecy::SecretString;
 use serde::Deserialize;
-use tokio::sync::Mutex;
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::sync::{Mutex, OnceCell};
 use uuid::Uuid;
 
 use super::caller;
@@ -30,18 +34,35 @@ pub async fn serve(_: Output) -> Result<()> {
     let token = variable("LEASEHOLD_TOKEN")
         .context("Set LEASEHOLD_TOKEN. `leasehold connect` and `leasehold token create` each make one")?;
     let proxy = Arc::new(Proxy::connect(caller::server()?.with_token(token.trim().into())).await?);
-    let served = async {
-        match proxy.clone().serve(rmcp::transport::stdio()).await {
-            Ok(running) => Ok(running.waiting().await.map(drop)?),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(anyhow::Error::from(error)),
-        }
-    };
-    let outcome = served.await;
+    let outcome = serve_stdio(proxy.clone()).await;
     if let Some(key_session) = &proxy.key_session {
         key_session.close().await;
     }
     outcome
+}
+
+async fn serve_stdio(proxy: Arc<Proxy>) -> Result<()> {
+    let (mut input, mut first_line) = (BufReader::new(tokio::io::stdin()), Vec::new());
+    input.read_until(b'\n', &mut first_line).await?;
+    let is_bare = is_bare_request(&first_line);
+    let transport = (Cursor::new(first_line).chain(input), tokio::io::stdout());
+    let running = if is_bare {
+        serve_directly(proxy, transport, None)
+    } else {
+        match proxy.serve(transport).await {
+            Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+            running => running?,
+        }
+    };
+    Ok(running.waiting().await.map(drop)?)
+}
+
+/// A request typed in a shell, with neither the older protocol's handshake nor the newer one's `_meta`.
+fn is_bare_request(line: &[u8]) -> bool {
+    serde_json::from_slice::<Value>(line).is_ok_and(|request| {
+        request["method"].as_str().is_some_and(|method| method.starts_with("tools/"))
+            && request["params"]["_meta"].is_null()
+    })
 }
 
 #[derive(Deserialize)]
@@ -101,12 +122,12 @@ impl Proxy {
                 reply
             };
         };
-        let (workspace, id) = (key_session.workspace.id, key_session.id.lock().await.clone());
+        let (workspace, id) = (key_session.workspace.id, key_session.id(None).await?);
         let reply = self.post(tool, arguments, Some((workspace, &id))).await;
         if !has_expired(&reply) {
             return reply;
         }
-        self.post(tool, arguments, Some((workspace, &key_session.renew(&id).await?))).await
+        self.post(tool, arguments, Some((workspace, &key_session.id(Some(&id)).await?))).await
     }
 
     async fn post(
@@ -181,8 +202,9 @@ fn envelope(error: leasehold_client::Error) -> Envelope {
 /// The lease that this process opens for a personal token, and opens again when it ends.
 struct KeySession {
     workspace: Workspace,
-    keys: PassphraseKeys,
-    id: Mutex<String>,
+    passphrase: SecretString,
+    keys: OnceCell<PassphraseKeys>,
+    id: Mutex<Option<String>>,
 }
 
 impl KeySession {
@@ -194,26 +216,35 @@ impl KeySession {
             (None, Some(named)) => named,
             (None, None) => caller::default_workspace(client).await?,
         };
-        let workspace = Workspace { client: client.clone(), id };
-        let keys = match workspace.unlock(&passphrase.into()).await {
-            Err(error) if error.code() == Some(Code::ForbiddenScope) => return Ok(None),
-            unlocked => unlocked?.keys,
+        let session = KeySession {
+            workspace: Workspace { client: client.clone(), id },
+            passphrase: passphrase.into(),
+            keys: OnceCell::new(),
+            id: Mutex::default(),
         };
-        let id = Mutex::new(workspace.open_key_session(&keys).await?.key_session_id);
-        Ok(Some(KeySession { workspace, keys, id }))
+        match session.id(None).await {
+            Err(error) if error.code() == Some(Code::ForbiddenScope) => Ok(None),
+            // Tools are listed on any plan. Each call tries again, and gives the refusal as its result.
+            Err(error) if error.code() != Some(Code::SubscriptionRequired) => Err(error.into()),
+            _ => Ok(Some(session)),
+        }
     }
 
-    /// Calls that find the same session ended share one new one.
-    async fn renew(&self, ended: &str) -> leasehold_client::Result<String> {
-        let mut id = self.id.lock().await;
-        if *id == ended {
-            *id = self.workspace.open_key_session(&self.keys).await?.key_session_id;
+    /// Opens a session if there is none, or only the `ended` one. Calls that find the same one ended share the next.
+    async fn id(&self, ended: Option<&str>) -> leasehold_client::Result<String> {
+        let mut held = self.id.lock().await;
+        if let Some(id) = held.as_deref().filter(|id| Some(*id) != ended) {
+            return Ok(id.to_owned());
         }
-        Ok(id.clone())
+        let unlock = || async { self.workspace.unlock(&self.passphrase).await.map(|unlocked| unlocked.keys) };
+        let keys = self.keys.get_or_try_init(unlock).await?;
+        Ok(held.insert(self.workspace.open_key_session(keys).await?.key_session_id).clone())
     }
 
     /// If the server cannot be told, the session still ends within the hour.
     async fn close(&self) {
-        let _ = self.workspace.close_key_session(&self.id.lock().await).await;
+        if let Some(id) = &*self.id.lock().await {
+            let _ = self.workspace.close_key_session(id).await;
+        }
     }
 }

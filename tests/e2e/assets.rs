@@ -98,3 +98,12 @@ fn a_malformed_or_oversized_upload_stores_nothing() {
     api.send(request.header("content-length", limit + 1).body(endless)).refused(413, "PAYLOAD_TOO_LARGE");
     assert_eq!(api.get("/api/assets").ok()["assets"], json!([]));
 }
+
+#[test]
+fn an_asset_write_spends_the_tokens_own_allowance() {
+    let person = Stack::shared().person();
+    let made = person.json(&["token", "create", "--scope", "assets:write", "--daily-writes", "1"]);
+    let api = Api::new(&person.url).bearer(made["token"].as_str().unwrap());
+    put(&api, Uuid::new_v4(), &path(1), b"first").expect(201);
+    put(&api, Uuid::new_v4(), &path(2), b"second").refused(429, "ALLOWANCE_SPENT");
+}

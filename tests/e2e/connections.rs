@@ -224,3 +224,27 @@ fn housekeeping_purges_what_ended_long_ago_and_nothing_else() {
     assert_eq!(["grants", "grant_documents", "credentials"].map(count), ["1", "1", "2"]);
     assert_eq!(count("audit_events WHERE action IN ('signed_in', 'member_invited')"), "1");
 }
+
+#[test]
+fn connect_refuses_a_viewers_write_and_too_long_a_lease() {
+    let viewer = Stack::shared().member(&Stack::shared().person(), "viewer");
+    assert!(viewer.fails(&["connect", "workspace", "--write"]).contains("Leave out --write"));
+    assert!(viewer.fails(&["connect", "workspace", "--for", "100d"]).contains("1s to 30d"));
+}
+
+#[test]
+fn a_lease_that_its_grant_never_recorded_stands_only_until_it_is_settled() {
+    let stack = Stack::shared();
+    let grant = stack.person().connect(&["workspace"]).grant_id;
+    let stands = |settled: bool| {
+        stack.sql_one(&format!(
+            "SELECT oauth.lease_stands(workspace_id, user_id, generation, id, revision, {settled})::text
+             FROM oauth.grants WHERE id = '{grant}'"
+        ))
+    };
+    assert_eq!(stands(true), "true");
+    stack.sql(&format!(
+        "UPDATE oauth.grants SET lease_id = NULL, lease_expires_at = NULL WHERE id = '{grant}'"
+    ));
+    assert_eq!([stands(false), stands(true)], ["true", "false"]);
+}

@@ -119,6 +119,9 @@ fn only_a_person_with_a_say_names_readers() {
     let with_stranger = json!({"readers": [owner.user_id, uuid::Uuid::new_v4()]});
     owner.session().put(&owners, with_stranger).refused(400, "VALIDATION_FAILED");
 
+    owner.session().put(&owners, json!({"readers": [owner.user_id, member.user_id]})).ok();
+    member.session().put(&owners, only_member.clone()).refused(403, "FORBIDDEN");
+
     member.session().put(&members, only_member.clone()).ok();
     assert_eq!(member.session().get(&members).ok(), only_member);
     owner.session().get(&members).refused(404, "NOT_FOUND");

@@ -134,3 +134,30 @@ fn a_personal_token_opens_and_renews_its_own_key_session() {
     let listed = Server::initialized(&person, &connection.token).tool("list_documents", json!({}));
     assert!(listed["structuredContent"].to_string().contains("plans/move.md"), "{listed}");
 }
+
+#[test]
+fn a_bare_request_piped_from_a_shell_is_answered() {
+    let (person, agent, _) = lend("- [ ] a\n", &[]);
+    for (method, params, expected) in [
+        ("tools/list", json!({}), "todo_read"),
+        ("tools/call", json!({ "name": "todo_list_documents" }), "plans/move.md"),
+    ] {
+        let mut server = Server::start(&person, &agent.token);
+        server.send(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
+        drop(server.process.stdin.take());
+        let reply: Value = serde_json::from_reader(&mut server.replies).unwrap();
+        assert!(reply["result"].to_string().contains(expected), "{reply}");
+    }
+}
+
+#[test]
+fn a_personal_token_on_the_free_plan_lists_tools_and_works_once_the_plan_changes() {
+    let (stack, person) = (Stack::shared(), Stack::shared().person());
+    let token = person.token(&["documents:read"]);
+    stack.admin(&["plan", &person.email, "free"]);
+    let mut server = Server::initialized(&person, token.token());
+    assert!(server.request("tools/list", json!({}))["result"].to_string().contains("list_documents"));
+    assert!(server.tool("list_documents", json!({})).to_string().contains("SUBSCRIPTION_REQUIRED"));
+    stack.admin(&["plan", &person.email, "team"]);
+    assert_eq!(server.tool("list_documents", json!({}))["structuredContent"]["documents"], json!([]));
+}

@@ -332,3 +332,24 @@ fn random_work_on_three_machines_converges_and_loses_no_line() {
     unremoved.retain(|line| !kept.contains(line));
     assert!(unremoved.is_empty(), "lost {unremoved:?}");
 }
+
+#[test]
+fn a_folder_wins_over_a_file_of_its_name() {
+    // These are attachments, whose names the server does not hold against a new document's folder.
+    let (person, other) = two_machines(Stack::shared(), &[("edited", "file"), ("kept", "file")]);
+    other.write("new", "file");
+    other.sync();
+    person.write("edited", "mine");
+    let api = person.keyed(&person.session());
+    for path in ["edited/a.md", "kept/a.md", "new/deep/a.md"] {
+        person.create(&api, path, "text").expect(201);
+    }
+    for machine in [&person, &person, &person.device()] {
+        let report = machine.sync();
+        let skipped: Vec<_> = report["skipped"].as_object().unwrap().keys().collect();
+        assert_eq!(skipped, ["edited", "kept", "new"]);
+        assert_eq!(["edited/a.md", "kept/a.md", "new/deep/a.md"].map(|path| machine.read(path)), ["text"; 3]);
+        assert!(files(machine).values().any(|content| content == b"mine"));
+    }
+    assert_eq!(trashed(&person, "kept"), ["file"]);
+}

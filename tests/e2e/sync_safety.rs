@@ -119,8 +119,9 @@ fn a_file_that_cannot_sync_does_not_stop_the_rest() {
     );
 
     desktop.write("taken.md", "mine\n");
-    assert!(desktop.fails(&sync_with(&desktop, &[])).contains("1 could not be synced"));
-    assert_eq!(names(&desktop), ["a.md", "b.md", "taken.md"]);
+    assert!(changes(&desktop.sync()).contains(&"conflict taken.md".into()));
+    assert_eq!(["b.md", "taken.md/inside.md"].map(|path| desktop.read(path)), ["text\n"; 2]);
+    assert!(files(&desktop).values().any(|content| content == b"mine\n"));
 }
 
 #[test]

@@ -118,6 +118,9 @@ BEGIN
     INSERT INTO docs.assets VALUES (a.*) ON CONFLICT (workspace_id, id) DO UPDATE
     SET path_mac = a.path_mac, sealed_path = a.sealed_path, lifecycle = a.lifecycle, version = a.version,
         deleted = a.deleted, size = a.size, upload_id = a.upload_id, cursor = a.cursor, updated_at = a.updated_at;
+    IF caller.daily_writes IS NOT NULL THEN
+        PERFORM oauth.spend_write(caller);
+    END IF;
     RETURN a;
 END $$;
 

@@ -92,9 +92,10 @@ impl Docs {
         if !facts.all_are_members {
             return Err(Error::invalid("Every reader must be a member of this workspace."));
         }
-        if file.readers.is_none() && !facts.may_hide {
+        let shuts_out = file.readers.as_ref().is_none_or(|old| old.iter().any(|it| !readers.contains(it)));
+        if shuts_out && !facts.may_hide {
             let message =
-                "Other people have written in this file, so only an owner or admin can name its readers.";
+                "Other people have written in this file, so only an owner or admin can hide it from anyone.";
             return Err(Error::new(Code::Forbidden, message));
         }
         Ok(())

@@ -7,6 +7,9 @@ use leasehold_authority::Ticket;
 use leasehold_crypto::Keyring;
 use uuid::Uuid;
 
+/// Longer than the calls of one unlock can take.
+const UNLOCK_TIME: Duration = Duration::from_secs(60);
+
 /// Whom a lease serves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Terms {
@@ -35,6 +38,7 @@ pub struct Lease {
     pub expires_at: i64,
     /// The wall clock can be set back, and this one stops while the machine sleeps. Either ends the lease.
     deadline: Instant,
+    opened: Instant,
 }
 
 impl Lease {
@@ -44,7 +48,13 @@ impl Lease {
             keyring,
             expires_at: Utc::now().timestamp_millis() + 1000 * i64::from(seconds),
             deadline: Instant::now() + Duration::from_secs(seconds.into()),
+            opened: Instant::now(),
         }
+    }
+
+    /// Whether the unlock that opened it has either finished or never will.
+    pub fn is_settled(&self) -> bool {
+        self.opened.elapsed() > UNLOCK_TIME
     }
 
     pub fn is_live(&self) -> bool {

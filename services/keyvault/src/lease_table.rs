@@ -61,9 +61,9 @@ impl LeaseTable {
         }
     }
 
-    /// The distinct terms of all leases.
-    pub fn terms(&self) -> HashSet<Terms> {
-        self.lock().values().map(|lease| lease.terms).collect()
+    /// The distinct terms of all leases, and whether a lease on them is settled.
+    pub fn terms(&self) -> HashMap<Terms, bool> {
+        self.lock().values().map(|lease| (lease.terms, lease.is_settled())).collect()
     }
 
     /// Ends the leases that match, and says how many there were.

@@ -67,7 +67,7 @@ impl LeaseService for Vault {
         let terms = Terms { grant, ..Terms::of(permit.ticket()) };
 
         let keyring = self.unwrap_keyring(&permit, &keys?).await?;
-        if !sweeper::disowned(&self.database, vec![terms]).await?.is_empty() {
+        if !sweeper::disowned(&self.database, vec![(terms, false)]).await?.is_empty() {
             let message =
                 "The connection changed while it was being unlocked. Look at it, and unlock it again.";
             return Err(Error::new(Code::Conflict, message).into());
@@ -128,7 +128,13 @@ impl Vault {
             None => Ok(DEFAULT_UNLOCK_SECONDS.min(longest)),
             Some(seconds) if (1..=longest).contains(&seconds) => Ok(seconds),
             Some(_) => {
-                Err(Error::invalid(format!("A connection can be unlocked for 1 to {longest} seconds.")))
+                let units = [(86_400, 'd'), (3600, 'h'), (60, 'm')];
+                let (size, unit) =
+                    units.into_iter().find(|(size, _)| longest.is_multiple_of(*size)).unwrap_or((1, 's'));
+                Err(Error::invalid(format!(
+                    "A connection can be unlocked for 1s to {}{unit}.",
+                    longest / size
+                )))
             }
         }
     }

@@ -21,7 +21,7 @@ pub async fn wipe_expired(leases: Arc<LeaseTable>) {
 }
 
 /// Catches what this replica was not told of: a grant's expiry, a passphrase changed through another
-/// replica, or a lock whose `EndLeases` call was lost.
+/// replica, a lock whose `EndLeases` call was lost, or an unlock that never finished.
 pub async fn wipe_disowned(leases: Arc<LeaseTable>, database: PgPool) {
     loop {
         tokio::time::sleep(AUTHORITY_INTERVAL).await;
@@ -32,8 +32,9 @@ pub async fn wipe_disowned(leases: Arc<LeaseTable>, database: PgPool) {
     }
 }
 
-/// Those of `all` that have no authority behind them.
-pub async fn disowned(database: &PgPool, all: Vec<Terms>) -> Result<HashSet<Terms>> {
+/// Those of `all` that have no authority behind them. Each comes with whether its lease is settled.
+pub async fn disowned(database: &PgPool, all: Vec<(Terms, bool)>) -> Result<HashSet<Terms>> {
+    let (all, settled): (Vec<Terms>, Vec<bool>) = all.into_iter().unzip();
     if all.is_empty() {
         return Ok(HashSet::new());
     }
@@ -41,15 +42,16 @@ pub async fn disowned(database: &PgPool, all: Vec<Terms>) -> Result<HashSet<Term
         all.iter().map(field).collect()
     }
     let standing = sqlx::query_scalar!(
-        r#"SELECT oauth.lease_stands(workspace, member, generation, grant_id, revision) AS "stands!"
-           FROM unnest($1::uuid[], $2::uuid[], $3::bigint[], $4::uuid[], $5::bigint[])
-                WITH ORDINALITY AS terms (workspace, member, generation, grant_id, revision, position)
+        r#"SELECT oauth.lease_stands(workspace, member, generation, grant_id, revision, settled) AS "stands!"
+           FROM unnest($1::uuid[], $2::uuid[], $3::bigint[], $4::uuid[], $5::bigint[], $6::boolean[])
+                WITH ORDINALITY AS terms (workspace, member, generation, grant_id, revision, settled, position)
            ORDER BY position"#,
         &column(&all, |terms| terms.workspace),
         &column(&all, |terms| terms.user),
         &column(&all, |terms| terms.generation),
         &column(&all, |terms| terms.grant.unzip().0) as _,
         &column(&all, |terms| terms.grant.unzip().1) as _,
+        &settled,
     )
     .fetch_all(database)
     .await?;

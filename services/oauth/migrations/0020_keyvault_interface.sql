@@ -19,7 +19,10 @@ BEGIN
 END $$;
 
 -- Whether a lease on these terms still has authority behind it. A key session has no grant.
-CREATE FUNCTION oauth.lease_stands(workspace uuid, member uuid, generation bigint, grant_id uuid, revision bigint)
+-- `settled` means that its unlock has had time to finish, so the grant must name a lease by now.
+CREATE FUNCTION oauth.lease_stands(
+    workspace uuid, member uuid, generation bigint, grant_id uuid, revision bigint, settled boolean
+)
 RETURNS boolean LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 RETURN EXISTS (
     SELECT FROM oauth.workspaces w JOIN oauth.seats s ON s.workspace_id = w.id
@@ -27,7 +30,7 @@ RETURN EXISTS (
 ) AND (grant_id IS NULL OR EXISTS (
     SELECT FROM oauth.grants g
     WHERE g.id = grant_id AND g.workspace_id = workspace AND g.user_id = member AND g.revision = lease_stands.revision
-      AND g.revoked_at IS NULL AND coalesce(g.expires_at > now(), true)
+      AND g.revoked_at IS NULL AND coalesce(g.expires_at > now(), true) AND (g.lease_id IS NOT NULL OR NOT settled)
 ));
 
 GRANT EXECUTE ON FUNCTION oauth.raise_generation, oauth.lease_stands TO leasehold_keyvault;

@@ -240,3 +240,11 @@ fn an_unnamed_run_ends_after_thirty_idle_minutes() {
     paths.sort();
     assert_eq!(paths, [vec!["a.md", "b.md"], vec!["c.md"]]);
 }
+
+#[test]
+fn a_token_that_cannot_read_cannot_undo() {
+    let mut script = Script::new().in_run("night");
+    script.put("a.md", None, "secret").expect(201);
+    script.api = script.person.keyed(&script.person.token(&["documents:write"]));
+    script.undo("night", json!({})).refused(403, "FORBIDDEN_SCOPE");
+}

@@ -139,3 +139,14 @@ fn a_token_is_no_credential_at_another_familys_door() {
         .post(&format!("{TODO}?access_token={}", text(&todo["access_token"])), json!({}))
         .refused(401, "UNAUTHENTICATED");
 }
+
+#[test]
+fn an_operators_allowance_outlives_a_refresh() {
+    let client = Client::new();
+    let (grant, tokens) = client.connect(true);
+    unlock(&grant);
+    Stack::shared().admin(&["allowance", &grant, "0"]);
+    let agent = client.agent(&client.refresh(&tokens, &[]).ok(), TODO);
+    let item = json!({"documentId": agent.document_id(), "idempotencyKey": "one", "title": "Pack"});
+    agent.tool("todo_create_item", item).refused(429, "ALLOWANCE_SPENT");
+}

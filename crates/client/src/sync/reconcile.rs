@@ -117,7 +117,19 @@ pub(super) fn reconcile(entries: &HashMap<Uuid, Entry>, scan: &Scan, rules: &Rul
     }
     plan.tracked = tracked.len();
     let renamed = find_renames(&tracked, scan, &mut untracked);
-    let claims = plan.claim_names(&tracked, new, rules);
+    // A disk cannot hold a file and a folder under one name. The folder wins.
+    let folders = remote_folders(entries, scan, rules);
+    let shadowed: HashSet<&str> = entries
+        .values()
+        .filter(|entry| folders.contains(&*entry.remote.path) && belongs_here(entry, rules))
+        .map(|entry| &*entry.remote.path)
+        .collect();
+    for &path in &shadowed {
+        plan.skipped
+            .insert(path.into(), "A folder in the workspace has this file's name. Rename one.".into());
+    }
+    let mut claims = plan.claim_names(&tracked, new, rules);
+    claims.retain(|path, _| !shadowed.contains(path));
 
     for &(entry, base) in &tracked {
         let (id, moved_remotely) = (entry.id, entry.remote.path != base.path);
@@ -125,6 +137,9 @@ pub(super) fn reconcile(entries: &HashMap<Uuid, Entry>, scan: &Scan, rules: &Rul
         let is_wanted = |path: &str| claims.get(path).is_some_and(|claimant| claimant.id != id);
         let step = match scan.files.get(path) {
             local if !belongs_here(entry, rules) => Some(after_remote_deletion(id, base, path, local)),
+            local @ Some(_) if shadowed.contains(&*entry.remote.path) => {
+                Some(after_remote_deletion(id, base, path, local))
+            }
             Some(_) if is_wanted(path) || is_wanted(&base.path) => {
                 Some(Step::SetAside { id: moved_remotely.then_some(id), path: path.into() })
             }
@@ -147,7 +162,7 @@ pub(super) fn reconcile(entries: &HashMap<Uuid, Entry>, scan: &Scan, rules: &Rul
     }
     let reusable = if untracked.is_empty() { HashMap::new() } else { reusable_ids(entries) };
     for (path, &local) in untracked {
-        plan.steps.push(if claims.contains_key(path) {
+        plan.steps.push(if claims.contains_key(path) || folders.contains(path) {
             Step::SetAside { id: None, path: path.into() }
         } else {
             let id = reusable.get(path).filter(|entry| entry.remote.kind == Kind::of(path, local.stamp.size));
@@ -157,6 +172,11 @@ pub(super) fn reconcile(entries: &HashMap<Uuid, Entry>, scan: &Scan, rules: &Rul
 
     // Two files must never be remembered at one name, so a newcomer waits a round for the other to let go.
     plan.steps.retain(|step| !(step.brings_name() && remembered_names.contains(step.path())));
+    // A folder waits likewise for the file that it displaces.
+    let is_displacing = |path: &str| {
+        shadowed.contains(path) && remembered_names.contains(path) && scan.files.contains_key(path)
+    };
+    plan.steps.retain(|step| !(step.brings_name() && prefixes(step.path()).any(is_displacing)));
     plan.skip_collisions(scan);
     plan.steps.sort_by(|a, b| a.path().cmp(b.path()));
     plan
@@ -164,6 +184,17 @@ pub(super) fn reconcile(entries: &HashMap<Uuid, Entry>, scan: &Scan, rules: &Rul
 
 fn belongs_here(entry: &Entry, rules: &Rules) -> bool {
     entry.remote.presence == Presence::Live && rules.allows_file(&entry.remote.path)
+}
+
+/// The workspace's folders, but for those that have been emptied here.
+fn remote_folders<'a>(entries: &'a HashMap<Uuid, Entry>, scan: &Scan, rules: &Rules) -> HashSet<&'a str> {
+    entries
+        .values()
+        .filter(|entry| belongs_here(entry, rules))
+        .filter(|entry| entry.base.as_ref().is_none_or(|base| scan.files.contains_key(&*base.path)))
+        .filter_map(|entry| entry.remote.path.rsplit_once('/'))
+        .flat_map(|(folder, _)| prefixes(folder))
+        .collect()
 }
 
 /// An edit or a rename outlives a deletion: the file is then sent as a new one.

@@ -31,7 +31,9 @@ impl RunService for Docs {
             let permit = self.verifier.permit(&request, Need::DocumentsRead).await?;
             return Ok(Response::new(undo::preview(self, &permit, request.get_ref()).await?));
         }
+        // The reply holds diffs, so an undo also reads.
         let permit = self.verifier.permit(&request, Need::DocumentsWrite).await?;
+        permit.clone().for_need(Need::DocumentsRead)?;
         let intent = arguments::once("undo_run", &request)?;
         Ok(Response::new(undo::undo(self, permit, intent, request.get_ref()).await?))
     }

@@ -208,6 +208,14 @@ impl Held {
 
     async fn issue(mut self, pair: Pair, scopes: Vec<String>) -> Result<IssueTokensResponse> {
         let (now, sql) = (Utc::now(), self.change.sql());
+        // An allowance that the operator set outlives the token it was set on.
+        let allowance = sqlx::query_scalar!(
+            "SELECT daily_writes FROM oauth.credentials WHERE grant_id = $1 AND lineage_id = $2
+             ORDER BY created_at DESC LIMIT 1",
+            self.granted.id,
+            self.row.id
+        );
+        let daily_writes = allowance.fetch_optional(&mut *sql).await?.flatten();
         let access = NewCredential {
             user: self.granted.user,
             kind: Kind::Oauth,
@@ -216,7 +224,7 @@ impl Held {
             workspace: Some(self.granted.workspace),
             grant: Some(self.granted.id),
             lineage: Some(self.row.id),
-            daily_writes: None,
+            daily_writes,
             expires_at: Some(now + ACCESS_LIFETIME),
         };
         credentials::store(sql, &pair.access, access).await?;

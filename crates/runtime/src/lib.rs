@@ -2,6 +2,7 @@
 //!
 //! A service is handed a [`Process`], asks it for channels and a database, and gives it routes to serve.
 
+mod blocking;
 mod call;
 mod channel;
 mod database;
@@ -12,6 +13,7 @@ mod server;
 mod settings;
 mod telemetry;
 
+pub use blocking::{off_thread, off_thread_if};
 pub use call::{CurrentCall, in_current_call, request_id};
 pub use channel::Channel;
 pub use database::database_options;

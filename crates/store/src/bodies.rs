@@ -9,6 +9,7 @@ use leasehold_authority::Permit;
 use leasehold_crypto::{Context, ciphertext_hash, splices};
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::keyvault::Output;
+use leasehold_runtime::off_thread_if;
 use uuid::Uuid;
 
 use crate::{Epoch, File, Store, operation};
@@ -182,12 +183,8 @@ impl Store {
                 missing.wanted.file,
                 missing.held.as_ref().is_some_and(|held| held.version > missing.wanted.version),
             );
-            let body = if missing.wanted.size * shape.links > LONG_COPY_BYTES {
-                let rebuilding = tokio::task::spawn_blocking(move || missing.rebuild(&shape, opened));
-                rebuilding.await.map_err(|_| Error::internal("rebuilding a version panicked"))?
-            } else {
-                missing.rebuild(&shape, opened)
-            };
+            let is_long = missing.wanted.size * shape.links > LONG_COPY_BYTES;
+            let body = off_thread_if(is_long, move || Ok(missing.rebuild(&shape, opened))).await?;
             if let (Ok(body), false) = (&body, newer_held) {
                 self.keep_body(epoch, permit, file, body.clone());
             }

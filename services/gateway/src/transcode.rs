@@ -3,7 +3,7 @@
 use bytes::{Buf, BufMut, Bytes};
 use leasehold_errors::{Error, Result};
 use leasehold_proto::Rpc;
-use leasehold_runtime::Peer;
+use leasehold_runtime::{Peer, off_thread_if};
 use prost::Message;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -82,10 +82,7 @@ pub(crate) async fn sized<T: Send + 'static>(
     bytes: usize,
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    if bytes <= INLINE_BYTES {
-        return work();
-    }
-    tokio::task::spawn_blocking(work).await.map_err(|_| Error::internal("a conversion panicked"))?
+    off_thread_if(bytes > INLINE_BYTES, work).await
 }
 
 /// Passes encoded messages through as they are.

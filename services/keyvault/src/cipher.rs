@@ -9,6 +9,7 @@ use leasehold_proto::keyvault::cipher_service_server::CipherService;
 use leasehold_proto::keyvault::{
     ApplyRequest, ApplyResponse, Operation, Output, Verb, WatchEndedLeasesRequest, WatchEndedLeasesResponse,
 };
+use leasehold_runtime::off_thread_if;
 use tokio_stream::wrappers::BroadcastStream;
 use tonic::{Request, Response, Status};
 use uuid::Uuid;
@@ -41,13 +42,7 @@ impl CipherService for Vault {
             };
             operations.iter().map(run).collect::<Result<_>>()
         };
-        let outputs = if weight <= INLINE_BYTES {
-            run_batch()?
-        } else {
-            tokio::task::spawn_blocking(run_batch)
-                .await
-                .map_err(|_| Error::internal("a batch panicked"))??
-        };
+        let outputs = off_thread_if(weight > INLINE_BYTES, run_batch).await?;
         Ok(Response::new(ApplyResponse { outputs }))
     }
 

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use leasehold_crypto::DocumentPath;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_markdown::{Document, Outline, Reason, Refusal};
+use leasehold_runtime::off_thread_if;
 use leasehold_store::Head;
 
 /// Work on more bytes than this moves off the runtime's thread.
@@ -50,10 +51,7 @@ pub async fn with_document<T: Send + 'static>(
         };
         work(Document { text: &analysis.text, outline: &analysis.outline })
     };
-    if effort <= INLINE_BYTES {
-        return job();
-    }
-    tokio::task::spawn_blocking(job).await.map_err(|_| Error::internal("the planner panicked"))?
+    off_thread_if(effort > INLINE_BYTES, job).await
 }
 
 /// Only a person's own Markdown files are task lists or boards.

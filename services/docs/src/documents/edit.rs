@@ -6,6 +6,7 @@ use leasehold_authority::Permit;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_markdown::page::{self, PageEdit};
 use leasehold_proto::docs::{DocumentEdit, EditDocumentRequest, EditDocumentResponse};
+use leasehold_runtime::off_thread_if;
 use leasehold_store::{Body, Change, Intent, Plan};
 
 use super::expect_version;
@@ -31,12 +32,8 @@ pub async fn edit(
             docs.catalog(permit, freshness).await?.read().at(path).ok_or_else(Error::no_such_document)?;
         expect_version(path, Some(&file), request.expected_version.or(Some(file.version)))?;
         let (body, edits) = (docs.store.body(permit, &file).await?, edits.clone());
-        let edited = if body.bytes.len() * edits.len() > LONG_EDIT_BYTES {
-            let editing = tokio::task::spawn_blocking(move || apply(&body, &edits));
-            editing.await.map_err(|_| Error::internal("an edit panicked"))??
-        } else {
-            apply(&body, &edits)?
-        };
+        let is_long = body.bytes.len() * edits.len() > LONG_EDIT_BYTES;
+        let edited = off_thread_if(is_long, move || apply(&body, &edits)).await?;
         let changed = edited.is_some();
         let change = edited.into_iter().fold(Change::on(&file), Change::content);
         let reply = EditDocumentResponse { path: path.to_string(), version: change.version(), changed };

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use leasehold_authority::Permit;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::docs::{LineMatch, MatchCount, SearchDocumentsRequest, SearchDocumentsResponse};
+use leasehold_runtime::off_thread;
 use leasehold_store::{Body, File, Freshness, Wanted};
 use regex::bytes::{Regex, RegexBuilder};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
@@ -55,7 +56,7 @@ pub async fn search(
         (listing.under(&prefix, None).cloned().collect(), listing.cursor)
     };
     let total_files = files.len() as u32;
-    let mut search = off_thread(&catalog, move || Search::new(request)).await?;
+    let mut search = in_turn(&catalog, move || Search::new(request)).await?;
 
     let mut waiting = files.into_iter();
     while waiting.len() > 0 && !search.full {
@@ -67,18 +68,17 @@ pub async fn search(
         }
         let wanted: Vec<Wanted> = part.iter().map(|file| Wanted::from(&**file)).collect();
         let bodies = docs.store.bodies(permit, &wanted).await?;
-        search = off_thread(&catalog, move || search.scan(&part, bodies)).await?;
+        search = in_turn(&catalog, move || search.scan(&part, bodies)).await?;
     }
     Ok(SearchDocumentsResponse { total_files, change_cursor, note: NOTE.to_owned(), ..search.found })
 }
 
-async fn off_thread(
+async fn in_turn(
     catalog: &Catalog,
     work: impl FnOnce() -> Result<Search> + Send + 'static,
 ) -> Result<Search> {
     let turn = catalog.scanning.clone().lock_owned().await;
-    let working = tokio::task::spawn_blocking(move || (work(), turn).0);
-    working.await.map_err(|_| Error::internal("a search panicked"))?
+    off_thread(move || (work(), turn).0).await
 }
 
 impl Search {

@@ -11,9 +11,10 @@ mod words;
 mod write;
 
 use leasehold_authority::Need;
-use leasehold_errors::{Error, Result};
+use leasehold_errors::Result;
 use leasehold_proto::docs::record_service_server::RecordService;
 use leasehold_proto::docs::*;
+use leasehold_runtime::off_thread_if;
 use tonic::{Request, Response};
 
 use crate::documents::Reply;
@@ -27,12 +28,7 @@ pub async fn by_size<T: Send + 'static>(
     bytes: usize,
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    if bytes <= LONG_PARSE_BYTES {
-        return work();
-    }
-    tokio::task::spawn_blocking(work)
-        .await
-        .map_err(|_| Error::internal("work on a record or board panicked"))?
+    off_thread_if(bytes > LONG_PARSE_BYTES, work).await
 }
 
 #[tonic::async_trait]

@@ -1,8 +1,9 @@
 //! What a run changed in each file.
 
 use leasehold_authority::Permit;
-use leasehold_errors::{Error, Result};
+use leasehold_errors::Result;
 use leasehold_proto::docs::{FileChange, ShowRunResponse};
+use leasehold_runtime::off_thread;
 use leasehold_undo::Review;
 
 use super::report::{Budget, Place, file_change};
@@ -24,8 +25,7 @@ pub async fn show(docs: &Docs, permit: &Permit, reference: &str) -> Result<ShowR
     });
     let contents = trail::load(docs, permit, &trails[..affordable.count()]).await?;
 
-    let files = tokio::task::spawn_blocking(move || review(&trails, contents)).await;
-    let files = files.map_err(|_| Error::internal("reviewing a run panicked"))?;
+    let files = off_thread(move || Ok(review(&trails, contents))).await?;
     Ok(ShowRunResponse { run: Some(run.describe(&catalog.read())), files, note: NOTE.to_owned() })
 }
 

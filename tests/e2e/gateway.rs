@@ -1,7 +1,5 @@
-//! What the gateway does for every route: envelopes, origins, cookies, limits, and the MCP transport.
+//! What the gateway does for every route: envelopes, origins, cookies and the MCP transport.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
 use std::sync::LazyLock;
 
 use crate::harness::*;
@@ -13,50 +11,26 @@ static OWNER: LazyLock<Person> = LazyLock::new(|| {
     person
 });
 
-fn post_bytes(api: &Api, path: &str, body: impl Into<Vec<u8>>) -> Reply {
-    api.send(api.request(Method::POST, path).body(body.into()))
-}
-
-/// Sends a request's head and the start of its body, and leaves the connection open.
-fn begin(api: &Api, path: &str, declared: usize, sent: usize) -> TcpStream {
-    let mut socket = TcpStream::connect(api.url.trim_start_matches("http://")).unwrap();
-    socket.set_read_timeout(Some(PATIENCE)).unwrap();
-    let authorization = format!("authorization: Bearer {}", api.token());
-    write!(
-        socket,
-        "POST {path} HTTP/1.1\r\nhost: localhost\r\n{authorization}\r\ncontent-length: {declared}\r\n\r\n"
-    )
-    .unwrap();
-    let _ = socket.write_all(&vec![b' '; sent]);
-    socket
-}
-
-fn status_of(mut socket: TcpStream) -> String {
-    let mut start = [0; 12];
-    socket.read_exact(&mut start).unwrap();
-    String::from_utf8_lossy(&start[9..]).into_owned()
-}
-
 #[test]
 fn every_failure_is_an_envelope_with_the_requests_id() {
     let (session, tokens) = (OWNER.session(), "/api/v1/auth/tokens");
     for (reply, status, code, cause) in [
         (session.get("/api/v1/nothing"), 404, "NOT_FOUND", "route"),
         (session.put(tokens, json!({})), 405, "METHOD_NOT_ALLOWED", "method"),
-        (post_bytes(&session, tokens, "{\"scopes\": ["), 400, "VALIDATION_FAILED", "not valid JSON"),
-        (post_bytes(&session, tokens, "[]"), 400, "VALIDATION_FAILED", "JSON object"),
+        (session.post_bytes(tokens, "{\"scopes\": ["), 400, "VALIDATION_FAILED", "not valid JSON"),
+        (session.post_bytes(tokens, "[]"), 400, "VALIDATION_FAILED", "JSON object"),
         (session.post(tokens, json!({"scopes": [7]})), 400, "VALIDATION_FAILED", "scopes[0]"),
         (session.post(tokens, json!({"dry_run": true})), 400, "VALIDATION_FAILED", "dry_run"),
         (session.get(&OWNER.automation("documents?limit=many")), 400, "VALIDATION_FAILED", "limit"),
         (session.get(&OWNER.automation("documents?limit=1&limit=2")), 400, "VALIDATION_FAILED", "twice"),
         (session.get(&OWNER.automation("documents?prefix=%FF")), 400, "VALIDATION_FAILED", "UTF-8"),
-        (post_bytes(&session.bearer("lh_pat_unknown"), tokens, "{"), 401, "UNAUTHENTICATED", "token"),
+        (session.bearer("lh_pat_unknown").post_bytes(tokens, "{"), 401, "UNAUTHENTICATED", "token"),
     ] {
         let envelope = reply.refused(status, code);
         assert!(envelope["message"].as_str().unwrap().contains(cause), "{envelope}");
         assert_eq!(envelope["requestId"].as_str(), reply.header("x-request-id"));
     }
-    post_bytes(&session, tokens, "\u{feff}{\"scopes\": [\"documents:read\"]}\r\n").expect(201);
+    session.post_bytes(tokens, "\u{feff}{\"scopes\": [\"documents:read\"]}\r\n").expect(201);
 }
 
 #[test]
@@ -121,57 +95,6 @@ fn forwarding_headers_count_only_from_as_many_proxies_as_were_named() {
 }
 
 #[test]
-fn oversized_and_overgrown_bodies_are_refused() {
-    let agent = OWNER.connect(&["todo", "move.md"]);
-    let (api, read) = (&agent.api, agent.tool_path("todo_read"));
-    assert_eq!(status_of(begin(api, &read, 1 << 40, 0)), "413");
-    assert_eq!(status_of(begin(&api.bearer("lh_pat_unknown"), &read, 1 << 20, 0)), "401");
-    post_bytes(api, "/api/v1/auth/login", vec![b' '; 65 << 10]).refused(413, "PAYLOAD_TOO_LARGE");
-    post_bytes(api, &read, vec![b' '; 5 << 20]).refused(413, "PAYLOAD_TOO_LARGE");
-    post_bytes(api, &read, "[".repeat(100_000)).refused(400, "VALIDATION_FAILED");
-    for path in [read, agent.mcp_path()] {
-        post_bytes(api, &path, format!("{{\"query\": [{}0]}}", "0,".repeat(300_000)))
-            .refused(413, "PAYLOAD_TOO_LARGE");
-    }
-    // Commas in text are not values.
-    let missing = json!({"documentId": uuid::Uuid::new_v4(), "cursor": "\\\",".repeat(300_000)});
-    assert_ne!(agent.tool("todo_read", missing).status, 413);
-}
-
-#[test]
-fn stalled_uploads_fill_a_bounded_budget_and_hold_up_no_small_request() {
-    let stack = Stack::private_with(&[("LEASEHOLD_BUFFERED_MIB", "64")]);
-    let (session, path) = (stack.person().session(), "/api/v1/workspace/tools/list_documents");
-    let large = || post_bytes(&session, path, vec![b' '; 8 << 20]);
-    let stalled = [(); 2].map(|()| begin(&session, path, 40 << 20, 30 << 20));
-    eventually("the budget is spent", || large().status == 503);
-    assert_eq!(large().refused(503, "UNAVAILABLE")["retryable"], true);
-    session.get("/api/v1/auth/me").ok();
-    drop(stalled);
-    eventually("the budget is back", || large().status != 503);
-}
-
-#[test]
-fn silent_and_broken_connections_hold_up_nobody() {
-    let (session, address) = (OWNER.session(), Stack::shared().url.trim_start_matches("http://"));
-    let beginnings: [&[u8]; 4] = [
-        b"",
-        b"GET /healthz HTTP/1.1\r\nhost: loc",
-        b"\x16\x03\x01\x02\x00",
-        b"POST /oauth/token HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\na",
-    ];
-    let connect = |beginning: &&[u8]| {
-        let mut socket = TcpStream::connect(address).unwrap();
-        socket.write_all(beginning).unwrap();
-        socket
-    };
-    let waiting: Vec<_> = beginnings.iter().cycle().take(400).map(connect).collect();
-    session.get("/api/v1/auth/me").ok();
-    drop(waiting);
-    session.get("/api/v1/auth/me").ok();
-}
-
-#[test]
 fn a_legacy_client_initializes_and_calls_without_a_session() {
     let agent = OWNER.connect(&["todo", "move.md"]);
     let api = agent.api.with("accept", "application/json, text/event-stream");
@@ -194,10 +117,43 @@ fn a_legacy_client_initializes_and_calls_without_a_session() {
     assert_eq!(ask("tools/call", json!({"name": "nothing"})).ok()["error"]["code"], -32602);
     let ping = json!({"jsonrpc": "2.0", "id": 1, "method": "ping"});
     agent.api.post(&agent.mcp_path(), ping.clone()).ok();
-    assert_eq!(post_bytes(&api, &agent.mcp_path(), ping.to_string()).expect(415)["error"]["code"], -32600);
+    assert_eq!(api.post_bytes(&agent.mcp_path(), ping.to_string()).expect(415)["error"]["code"], -32600);
     let typed = api.with("content-type", "application/json");
-    assert_eq!(post_bytes(&typed, &agent.mcp_path(), "{").expect(400)["error"]["code"], -32700);
+    assert_eq!(typed.post_bytes(&agent.mcp_path(), "{").expect(400)["error"]["code"], -32700);
     api.get(&agent.mcp_path()).refused(405, "METHOD_NOT_ALLOWED");
+}
+
+/// A charset keeps a call off the gateway's direct path, and so shows what rmcp makes of it.
+#[test]
+fn a_direct_tool_call_is_answered_as_rmcp_would() {
+    let agent = OWNER.connect(&["todo", "move.md"]);
+    let meta = |version: &str, capabilities: Value| json!({"io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": capabilities});
+    let (old, new, tool) = ("2025-11-25", "2026-07-28", "todo_list_documents");
+    for (status, version, named, params) in [
+        (200, old, "", json!({"name": tool})),
+        (200, old, "", json!({"name": tool, "arguments": {"wrong": 1}, "_meta": {"progressToken": 1}})),
+        (200, new, tool, json!({"name": tool, "_meta": meta(new, json!({}))})),
+        (200, new, "todo_apply", json!({"name": "todo_apply", "_meta": meta(new, json!({}))})),
+        (400, new, "todo_read", json!({"name": tool, "_meta": meta(new, json!({}))})),
+        (400, new, tool, json!({"name": tool, "_meta": meta(new, json!(1))})),
+        (400, new, tool, json!({"name": tool, "_meta": meta(old, json!({}))})),
+        (400, old, tool, json!({"name": tool, "_meta": meta(new, json!({}))})),
+        (400, new, tool, json!({"name": tool})),
+        (400, "1999-01-01", tool, json!({"name": tool})),
+    ] {
+        let api = agent
+            .api
+            .with("mcp-protocol-version", version)
+            .with("mcp-method", "tools/call")
+            .with("mcp-name", named);
+        let message = json!({"jsonrpc": "2.0", "id": "a \"b\"", "method": "tools/call", "params": params});
+        let [direct, judged] = ["application/json", "application/json; charset=utf-8"].map(|media_type| {
+            let reply =
+                api.with("content-type", media_type).post_bytes(&agent.mcp_path(), message.to_string());
+            reply.expect(status).to_string().replace(reply.header("x-request-id").unwrap(), "")
+        });
+        assert_eq!(direct, judged);
+    }
 }
 
 #[test]

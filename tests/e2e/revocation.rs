@@ -18,19 +18,21 @@ enum Ending {
     RevokeToken,
     Lock,
     LockEverything,
-    Expiry,
+    TokenExpiry,
+    LeaseExpiry,
     SeatChange,
     Block,
     Move,
     PassphraseChange,
 }
 
-const ENDINGS: [Ending; 9] = [
+const ENDINGS: [Ending; 10] = [
     Ending::Revoke,
     Ending::RevokeToken,
     Ending::Lock,
     Ending::LockEverything,
-    Ending::Expiry,
+    Ending::TokenExpiry,
+    Ending::LeaseExpiry,
     Ending::SeatChange,
     Ending::Block,
     Ending::Move,
@@ -47,10 +49,25 @@ fn no_commit_lands_after_its_authority_was_taken_away() {
         // Moving a file ends only the grants that name it.
         let by_todo = ending == Ending::Move || (race / ENDINGS.len()).is_multiple_of(2);
         let late = track.race(ending, by_todo, Duration::from_millis(race as u64 * 7 % 23));
-        // Expiry is a moment, not a call that returns: a commit admitted before it may end just after it.
-        assert!(late == 0 || ending == Ending::Expiry, "race {race}: {late} commits landed after {ending:?}");
+        assert_eq!(late, 0, "race {race}: commits landed after {ending:?}");
     }
     assert!(!track.stack.logs().contains("deadlock detected"));
+}
+
+#[test]
+fn a_commit_is_judged_when_it_gets_the_lock_and_not_when_it_began_to_wait() {
+    let track = Track::new(Duration::ZERO);
+    let agent = track.lend(true);
+    agent.write().ok();
+    let held = track.stack.hold_lock(&track.owner.workspace_id);
+    let soon = format!("SET expires_at = now() + interval '1 second' WHERE id = '{}'", agent.token_id);
+    track.stack.sql(&format!("UPDATE oauth.credentials {soon}"));
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(|| agent.write());
+        std::thread::sleep(Duration::from_secs(1));
+        drop(held);
+        writer.join().unwrap().refused(401, "UNAUTHENTICATED");
+    });
 }
 
 #[test]
@@ -164,15 +181,25 @@ impl Track {
                 wrapping["proof"] = STANDARD.encode(self.owner.keyring().proof()).into();
                 owner.put(&self.owner.automation("keyring"), wrapping)
             }
-            Ending::Expiry => {
-                self.stack.sql(&format!(
-                    "UPDATE oauth.credentials SET expires_at = now() WHERE id = '{}'",
-                    agent.token_id
-                ));
-                return;
+            Ending::TokenExpiry => return self.expire("credentials", "expires_at", &agent.token_id),
+            Ending::LeaseExpiry => {
+                return self.expire("grants", "lease_expires_at", agent.grant.rsplit('/').next().unwrap());
             }
         };
         reply.ok();
+    }
+
+    /// Lets a deadline pass while commits queue for the lock. One that had been admitted by then may finish.
+    fn expire(&self, table: &str, column: &str, id: &str) {
+        let lock = format!("SELECT oauth.lock_workspace('{}')", self.owner.workspace_id);
+        let soon = "clock_timestamp() + interval '30 milliseconds'";
+        self.stack.sql(&format!("{lock}; UPDATE oauth.{table} SET {column} = {soon} WHERE id = '{id}'"));
+        self.stack.sql(&format!("SELECT pg_sleep(0.03); {lock}"));
+        let deadline = format!("(SELECT {column} FROM oauth.{table} WHERE id = '{id}')");
+        assert_eq!(
+            self.stack.sql_one(&format!("SELECT count(*) FROM docs.changes WHERE changed_at >= {deadline}")),
+            "0"
+        );
     }
 
     fn set_seat(&self, change: Value) -> Reply {

@@ -19,29 +19,18 @@ impl Cluster {
     /// Starts all but the second todo, which the others are told of and must find later.
     fn start() -> Cluster {
         let stack = Stack::private();
-        let logs = stack.folder("replicas");
         let addresses =
             BTreeMap::from(Peer::SERVICES.map(|service| (service.name(), [own_address(), own_address()])));
         let gateways = addresses["gateway"].each_ref().map(|address| format!("http://{address}:{PORT}"));
         let host = |service: Peer, replica: usize| {
-            let address = &addresses[service.name()][replica];
-            let mut command = leasehold(&["serve", service.name(), "--replica", &replica.to_string()]);
-            command.env("LEASEHOLD_LISTEN", format!("{address}:{PORT}"));
-            command.env("LEASEHOLD_METRICS_LISTEN", format!("{address}:{METRICS_PORT}"));
-            command
-                .env("LEASEHOLD_TLS_DIR", stack.certificate(service))
-                .env("LEASEHOLD_PUBLIC_URL", &gateways[0]);
-            command.env("LEASEHOLD_DATABASE_CONNECTIONS", "4");
-            command.envs(
-                (service != Peer::Gateway).then(|| ("LEASEHOLD_DATABASE_URL", stack.role_url(service))),
-            );
+            let mut host = stack.host(service, &addresses[service.name()][replica], PORT);
+            host.command.args(["--replica", &replica.to_string()]).env("LEASEHOLD_PUBLIC_URL", &gateways[0]);
             for (name, [first, second]) in &addresses {
-                command.env(
+                host.command.env(
                     format!("LEASEHOLD_{}_HOSTS", name.to_uppercase()),
                     format!("{first}:{PORT},{second}:{PORT}"),
                 );
             }
-            let mut host = Host::new(address, command, logs.join(format!("{service}-{replica}.log")));
             if (service, replica) != (Peer::Todo, 1) {
                 host.start();
             }
@@ -57,9 +46,7 @@ impl Cluster {
     }
 
     fn person(&self) -> Person {
-        let mut person = Person::new(&self.gateways[0], &self.stack.folder("person"));
-        person.init(self.stack.admin(&["setup-code"])["setupCode"].as_str().unwrap());
-        person
+        self.stack.person_at(&self.gateways[0])
     }
 }
 

@@ -31,7 +31,7 @@ use crate::call::Call;
 use crate::{CONNECTION_WINDOW, FRAME_BYTES, Identity, PING_INTERVAL, Peer, STREAM_WINDOW};
 
 /// How long a call without a deadline waits for the start of its reply.
-const DEFAULT_WAIT: Duration = Duration::from_secs(120);
+const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How often a channel in use looks for replicas that are new or back.
 const DISCOVERY_INTERVAL: Duration = Duration::from_secs(1);
@@ -85,6 +85,11 @@ impl Channel {
             replicas: Mutex::new(replicas),
             changed: Notify::new(),
         }))
+    }
+
+    /// A link to the same service that shares no connection with this one, and closes its own when dropped.
+    pub fn separate(&self) -> Channel {
+        Channel::new(self.0.identity.clone(), self.0.peer, self.0.hosts.clone())
     }
 
     /// Whether a connection is open now. If none is, one is sought in the background.

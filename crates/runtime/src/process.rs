@@ -17,6 +17,9 @@ use crate::telemetry::Telemetry;
 use crate::telemetry::metrics::Metrics;
 use crate::{Channel, Identity, Peer, ProcessSettings, database, server};
 
+/// A round of background work that waits on a silent connection is given up after this, or after its pause.
+const ROUND_PATIENCE: Duration = Duration::from_secs(60);
+
 #[derive(Clone)]
 pub struct Process(pub(crate) Arc<State>);
 
@@ -115,6 +118,22 @@ impl Process {
         self.0.shutdown.clone()
     }
 
+    /// Does `job` now, and again after each `pause`, until shutdown. A round that fails is logged under `name`.
+    pub fn every<F>(&self, pause: Duration, name: &'static str, job: impl Fn() -> F + Send + 'static)
+    where
+        F: Future<Output = leasehold_errors::Result<()>> + Send,
+    {
+        tokio::spawn(self.shutdown().run_until_cancelled_owned(async move {
+            loop {
+                let round = tokio::time::timeout(pause.max(ROUND_PATIENCE), job()).await;
+                if let Err(error) = round.unwrap_or_else(|_| Err(leasehold_errors::Error::unavailable())) {
+                    tracing::warn!(job = name, code = error.code.as_str(), "failed, and will be tried again");
+                }
+                tokio::time::sleep(pause).await;
+            }
+        }));
+    }
+
     fn stop_on_signal(&self) -> Result<()> {
         let mut terminate = signal(SignalKind::terminate())?;
         let mut interrupt = signal(SignalKind::interrupt())?;
@@ -150,5 +169,9 @@ fn set_process_limits() -> Result<()> {
     nix::sys::prctl::set_dumpable(false)?;
     // Every connection is a file, and the usual soft limit is 1,024. macOS refuses more than 10,240.
     let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
-    Ok(setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(10_240)), hard)?)
+    Ok(setrlimit(
+        Resource::RLIMIT_NOFILE,
+        soft.max(hard.min(if cfg!(target_os = "macos") { 10_240 } else { 1 << 20 })),
+        hard,
+    )?)
 }

@@ -51,6 +51,10 @@ pub struct ProcessSettings {
     /// Threads that serve requests [default: half the CPU allowance, from 1 to 8]
     #[arg(long, env = "LEASEHOLD_THREADS", value_name = "N")]
     pub threads: Option<NonZeroUsize>,
+    /// Most connections to serve at once; more are turned away
+    #[arg(long, env = "LEASEHOLD_MAX_CONNECTIONS", value_name = "N", default_value_t = 4096)]
+    #[arg(value_parser = clap::value_parser!(u32).range(16..))]
+    pub max_connections: u32,
     /// How long to keep serving after SIGTERM, while load balancers take this replica out
     #[arg(long, env = "LEASEHOLD_DRAIN_DELAY", value_name = "DURATION", default_value = "0s")]
     #[arg(value_parser = humantime::parse_duration)]

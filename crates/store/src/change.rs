@@ -24,7 +24,6 @@ pub struct Change {
     derived: Option<Arc<dyn Any + Send + Sync>>,
     path: Option<DocumentPath>,
     deletes: bool,
-    readers: Option<Option<Vec<Uuid>>>,
 }
 
 /// A `docs.write`.
@@ -57,7 +56,7 @@ impl Change {
     }
 
     fn blank(id: Uuid, base: Option<Arc<File>>) -> Change {
-        Change { id, base, content: None, derived: None, path: None, deletes: false, readers: None }
+        Change { id, base, content: None, derived: None, path: None, deletes: false }
     }
 
     /// Makes a new version.
@@ -77,11 +76,6 @@ impl Change {
 
     pub fn delete(self) -> Change {
         Change { deletes: true, ..self }
-    }
-
-    /// `None` opens the file to every member.
-    pub fn readers(self, readers: Option<Vec<Uuid>>) -> Change {
-        Change { readers: Some(readers), ..self }
     }
 
     pub fn id(&self) -> Uuid {
@@ -113,8 +107,6 @@ impl Change {
             base_hash: base.map(|base| base.hash.to_vec()),
             size: self.content.as_ref().map(|content| content.len() as i32),
             deletes: self.deletes,
-            sets_readers: self.readers.is_some(),
-            readers: self.readers.clone().flatten(),
             ..SealedWrite::default()
         };
         if let Some(content) = &self.content {
@@ -183,11 +175,11 @@ pub(crate) struct Landing {
 }
 
 impl Landing {
-    /// Mirrors `docs.apply_write`, so that the next plan needs no read. `None` if nothing was written.
+    /// Mirrors `docs.commit_versions`, so that the next plan needs no read. `None` if nothing was written.
     pub fn landed(self, cursor: i64, moment: DateTime<Utc>) -> Option<(Arc<File>, Option<Arc<Body>>)> {
         let version = self.change.version();
-        let Change { id, base, content, derived, path, deletes, readers } = self.change;
-        if content.is_none() && path.is_none() && !deletes && readers.is_none() {
+        let Change { id, base, content, derived, path, deletes } = self.change;
+        if content.is_none() && path.is_none() && !deletes {
             return None;
         }
         let base = base.as_deref();
@@ -201,7 +193,7 @@ impl Landing {
             deleted: deletes,
             size: content.as_ref().map(Bytes::len).or(base.map(|base| base.size))?,
             hash,
-            readers: readers.unwrap_or_else(|| base?.readers.clone()),
+            readers: base.and_then(|base| base.readers.clone()),
             cursor,
             created_at: base.map_or(moment, |base| base.created_at),
             updated_at: moment,

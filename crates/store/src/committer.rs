@@ -3,18 +3,22 @@
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use leasehold_errors::{Error, Result};
 use tokio::sync::oneshot;
+use tokio::time::timeout;
 use tracing::{Instrument, Span};
 use uuid::Uuid;
 
 use crate::journal::{CommitRequest, Committed};
 use crate::{Journal, WarmConnection};
 
-/// Each request is a subtransaction, and Postgres slows for everyone past 64 in one transaction.
+/// At worst each request is a subtransaction, and Postgres slows for everyone past 64 in one transaction.
 const BATCH_REQUESTS: usize = 48;
 const BATCH_BYTES: usize = 8 << 20;
+/// Without it, a connection that fell silent would stop the workspace's queue for good.
+const PATIENCE: Duration = Duration::from_secs(50);
 
 struct Job {
     request: CommitRequest,
@@ -53,7 +57,8 @@ impl Committer {
             let span = batch[0].span.clone();
             let (requests, replies): (Vec<_>, Vec<_>) =
                 batch.into_iter().map(|job| (job.request, job.reply)).collect();
-            let results = self.journal.commit(&self.database, workspace, &requests).instrument(span).await;
+            let committing = self.journal.commit(&self.database, workspace, &requests).instrument(span);
+            let results = timeout(PATIENCE, committing).await.unwrap_or_else(|_| Err(Error::unavailable()));
             let results =
                 results.unwrap_or_else(|error| requests.iter().map(|_| Err(error.clone())).collect());
             for (reply, result) in replies.into_iter().zip(results) {
@@ -78,6 +83,8 @@ impl Committer {
             queues.remove(&workspace);
             return None;
         }
+        // The commit authorizes a caller once for requests that stand together.
+        batch.sort_by(|a, b| a.request.proof.cmp(&b.request.proof));
         Some(batch)
     }
 }

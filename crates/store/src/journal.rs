@@ -1,15 +1,11 @@
 //! Where a service keeps the outcomes of idempotent writes, and so which SQL function commits them.
 
-use std::time::Duration;
-
 use chrono::{DateTime, Utc};
 use leasehold_errors::{Error, Result};
 use sqlx::PgPool;
 use uuid::Uuid;
 
 use crate::{SealedWrite, WarmConnection};
-
-const PURGE_INTERVAL: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Journal {
@@ -60,14 +56,24 @@ impl Journal {
         let mut connection = database.take().await?;
         let results = match self {
             Journal::Receipts => {
-                sqlx::query_as!(CommitResult, "SELECT * FROM todo.commit($1, $2)", workspace, requests as _)
-                    .fetch_all(&mut *connection)
-                    .await?
+                sqlx::query_as!(
+                    CommitResult,
+                    "SELECT * FROM unnest(todo.commit($1, $2))",
+                    workspace,
+                    requests as _
+                )
+                .fetch_all(&mut *connection)
+                .await?
             }
             Journal::Ledger => {
-                sqlx::query_as!(CommitResult, "SELECT * FROM docs.commit($1, $2)", workspace, requests as _)
-                    .fetch_all(&mut *connection)
-                    .await?
+                sqlx::query_as!(
+                    CommitResult,
+                    "SELECT * FROM unnest(docs.commit($1, $2))",
+                    workspace,
+                    requests as _
+                )
+                .fetch_all(&mut *connection)
+                .await?
             }
         };
         database.keep(connection);
@@ -82,7 +88,8 @@ impl Journal {
         Ok(results.into_iter().map(read).collect())
     }
 
-    pub(crate) async fn purge_hourly(self, database: PgPool) {
+    /// Forgets the outcomes that are over a week old.
+    pub(crate) async fn purge(self, database: PgPool) -> Result<()> {
         loop {
             let purge = match self {
                 Journal::Receipts => sqlx::query!(
@@ -94,10 +101,8 @@ impl Journal {
                          SELECT ctid FROM docs.ledger WHERE created_at < now() - interval '7 days' LIMIT 5000))"
                 ),
             };
-            // A failure is logged as it becomes an `Error`, and the next hour tries again.
-            if !purge.execute(&database).await.map_err(Error::from).is_ok_and(|done| done.rows_affected() > 0)
-            {
-                tokio::time::sleep(PURGE_INTERVAL).await;
+            if purge.execute(&database).await?.rows_affected() == 0 {
+                return Ok(());
             }
         }
     }

@@ -16,6 +16,7 @@ mod vault;
 mod write;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use leasehold_authority::Permit;
 use leasehold_errors::Result;
@@ -31,6 +32,8 @@ pub use journal::Journal;
 pub use memory::{Epoch, Memory};
 pub use vault::operation;
 pub use write::{Intent, Plan, Written};
+
+const PURGE_INTERVAL: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, clap::Args)]
 pub struct StoreSettings {
@@ -67,7 +70,8 @@ impl Store {
         let memory = Arc::new(Memory::new(u64::from(settings.cache_mib) << 20));
         let vault = vault::Vault::new(process.keyvault_channels()?);
         vault.forget_as_leases_end(&memory, &process.shutdown());
-        tokio::spawn(process.shutdown().run_until_cancelled_owned(journal.purge_hourly(database.clone())));
+        let pool = database.clone();
+        process.every(PURGE_INTERVAL, "purging the journal", move || journal.purge(pool.clone()));
         let warm = Arc::new(WarmConnection::new(database.clone()));
         tokio::spawn(process.shutdown().run_until_cancelled_owned(warm.clone().return_regularly()));
         let committer = Arc::new(committer::Committer::new(warm.clone(), journal));

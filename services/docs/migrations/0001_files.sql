@@ -68,7 +68,19 @@ CREATE TABLE docs.runs (
     -- Too old to show or undo. The row stays while it says who wrote a version.
     expired       boolean NOT NULL DEFAULT false
 );
-CREATE INDEX ON docs.runs (workspace_id, lineage_id, name, started_at);
+CREATE INDEX ON docs.runs (workspace_id, name, lineage_id, started_at);
+CREATE INDEX ON docs.runs (workspace_id, last_write_at, id) WHERE NOT expired;
+
+-- A count of docs.changes, so that listing runs need not read their every write. It is kept by file,
+-- because named readers make the totals differ from person to person.
+CREATE TABLE docs.run_files (
+    run_id        uuid NOT NULL,
+    file_id       uuid NOT NULL,
+    first_cursor  bigint NOT NULL,
+    last_write_at timestamptz NOT NULL,
+    writes        bigint NOT NULL,
+    PRIMARY KEY (run_id, file_id)
+);
 
 -- The change feed, and also what each run did. A move is a 'move_from' row and then a 'move_to' row.
 CREATE TABLE docs.changes (

@@ -63,122 +63,168 @@ BEGIN
     RETURN run;
 END $$;
 
--- Applies one write to the file as it was, and returns the workspace's new cursor.
-CREATE FUNCTION docs.apply_write(
-    was docs.files, w docs.write, workspace uuid, head bigint, run uuid, verb text, moment timestamptz
-) RETURNS bigint LANGUAGE plpgsql AS $$
-DECLARE
-    f      docs.files := was;
-    effect text := CASE WHEN w.deletes THEN 'delete' WHEN w.body IS NOT NULL THEN 'update' ELSE 'readers' END;
-BEGIN
-    f.deleted := w.deletes;
-    IF w.body IS NOT NULL THEN
-        f.version := w.base_version + 1;
-        f.size := w.size;
-        f.hash := sha256(w.body);
-        f.snapshot_version := CASE WHEN w.is_snapshot THEN f.version ELSE was.snapshot_version END;
-        f.chain_bytes := length(w.body) + CASE WHEN w.is_snapshot THEN 0 ELSE was.chain_bytes END;
-        INSERT INTO docs.versions (workspace_id, file_id, version, snapshot_version, size, hash, body, run_id, action, created_at)
-        VALUES (workspace, w.file_id, f.version, f.snapshot_version, f.size, f.hash, w.body, run, verb, moment);
-    END IF;
-    IF w.sealed_path IS NOT NULL THEN
-        f.lifecycle := w.base_lifecycle + 1;
-        f.path_mac := w.path_mac;
-        f.sealed_path := w.sealed_path;
-        effect := CASE WHEN coalesce(was.deleted, true) THEN 'create' ELSE 'move_to' END;
-    END IF;
-    IF effect = 'move_to' THEN
-        head := head + 1;
-        INSERT INTO docs.changes VALUES (workspace, head, w.file_id, 'move_from', verb, run, was.version, was.version,
-            was.size, was.hash, was.lifecycle, was.path_mac, was.sealed_path, moment);
-    END IF;
-    head := head + 1;
-    INSERT INTO docs.changes VALUES (workspace, head, w.file_id, effect, verb, run, w.base_version, f.version,
-        f.size, f.hash, f.lifecycle, f.path_mac, f.sealed_path, moment);
+-- docs.run_files counts the changes up to this cursor. Catching up a block at a time keeps the work off most commits.
+CREATE FUNCTION docs.counted_cursor(head bigint) RETURNS bigint LANGUAGE sql IMMUTABLE RETURN head - head % 256;
 
-    IF w.sets_readers THEN
-        f.readers := w.readers;
-        f.readers_cursor := head;
-    END IF;
-    IF was.id IS NULL THEN
-        INSERT INTO docs.files VALUES (workspace, w.file_id, f.path_mac, f.sealed_path, f.lifecycle, f.version, false,
-            f.size, f.hash, f.snapshot_version, f.chain_bytes, f.readers, 0, head, moment, moment);
-    ELSE
-        UPDATE docs.files SET path_mac = f.path_mac, sealed_path = f.sealed_path, lifecycle = f.lifecycle,
-            version = f.version, deleted = f.deleted, size = f.size, hash = f.hash, snapshot_version = f.snapshot_version,
-            chain_bytes = f.chain_bytes, readers = f.readers, readers_cursor = f.readers_cursor, cursor = head,
-            updated_at = moment
-        WHERE workspace_id = workspace AND id = w.file_id;
-    END IF;
-    RETURN head;
+-- What each unexpired run did to each file between two cursors.
+CREATE FUNCTION docs.tally(workspace uuid, after bigint, up_to bigint) RETURNS SETOF docs.run_files LANGUAGE sql STABLE AS $$
+    SELECT * FROM (
+        SELECT run_id, file_id, min(cursor), max(changed_at), count(*) FILTER (WHERE effect <> 'move_from')
+        FROM docs.changes WHERE workspace_id = workspace AND cursor > after AND cursor <= up_to AND effect <> 'readers'
+        GROUP BY run_id, file_id OFFSET 0
+    ) counted WHERE (SELECT NOT expired FROM docs.runs WHERE id = run_id)
+$$;
+
+CREATE FUNCTION docs.count_runs(workspace uuid, after bigint, up_to bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO docs.run_files AS counted SELECT * FROM docs.tally(workspace, after, up_to)
+    ON CONFLICT (run_id, file_id) DO UPDATE SET last_write_at = excluded.last_write_at, writes = counted.writes + excluded.writes;
 END $$;
 
 CREATE FUNCTION docs.has_effect(w docs.write) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN w.body IS NOT NULL OR w.sealed_path IS NOT NULL OR w.deletes OR w.sets_readers;
 
--- Lands all of a request's writes or raises. WRITE_CONTENDED means that a base has moved: plan again.
-CREATE FUNCTION docs.commit_version(request docs.commit_request) RETURNS docs.commit_result
+-- Whether the file is still as the write's plan saw it.
+CREATE FUNCTION docs.is_base(caller oauth.caller, was docs.files, w docs.write) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN was.id IS NULL THEN w.base_version = 0 AND w.base_lifecycle = 0 AND NOT w.deletes AND NOT w.sets_readers
+    ELSE docs.may_see(caller, was) AND was.version = w.base_version AND was.lifecycle = w.base_lifecycle
+        AND was.deleted = w.base_deleted AND was.hash = coalesce(w.base_hash, was.hash)
+        AND (NOT was.deleted OR w.sealed_path IS NOT NULL OR NOT docs.has_effect(w))
+END;
+
+-- Lands all of one workspace's requests or raises. WRITE_CONTENDED means that a base has moved: plan again.
+-- Rows are gathered and then stored a table at a time, since starting a statement costs more than a row does.
+CREATE FUNCTION docs.commit_versions(requests docs.commit_request[]) RETURNS docs.commit_result[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    caller oauth.caller;
-    w      docs.write;
-    was    docs.files;
-    bases  docs.files[] := '{}';
-    place  integer := 0;
-    run    uuid;
-    result docs.commit_result;
+    workspace  constant uuid := oauth.proof_workspace((requests[1]).proof);
+    moment     timestamptz;
+    old_head   bigint;
+    head       bigint;
+    request    docs.commit_request;
+    admitted   docs.commit_request;
+    caller     oauth.caller;
+    run        uuid;
+    wrote      boolean;
+    w          docs.write;
+    was        docs.files;
+    f          docs.files;
+    effect     text;
+    named      uuid[] := '{}';
+    vacating   uuid[] := '{}';
+    files      docs.files[] := '{}';
+    versions   docs.versions[] := '{}';
+    changes    docs.changes[] := '{}';
+    results    docs.commit_result[] := '{}';
 BEGIN
-    PERFORM oauth.lock_workspace(oauth.proof_workspace(request.proof));
-    caller := docs.authorize(request.proof, CASE WHEN request.need LIKE '%:write' THEN request.need END, request.file_id);
-    result.landed_at := clock_timestamp();
-    result.cursor := docs.head_cursor(caller.workspace_id);
-    IF cardinality(request.writes) = 0 THEN
-        PERFORM docs.admit(request.proof, request.need, request.file_id);
-    END IF;
+    PERFORM oauth.lock_workspace(workspace);
+    moment := clock_timestamp();
+    old_head := docs.head_cursor(workspace);
+    head := old_head;
 
-    FOREACH w IN ARRAY request.writes LOOP
-        SELECT * INTO was FROM docs.files WHERE workspace_id = caller.workspace_id AND id = w.file_id;
-        IF caller.confined AND (
-            docs.may_see(caller, was) IS NOT TRUE OR w.sealed_path IS NOT NULL OR w.deletes OR w.sets_readers
-        ) THEN
-            PERFORM docs.refuse_missing();
+    FOREACH request IN ARRAY requests LOOP
+        -- Under the lock nothing can change a verdict, so a caller's next request needs only its own binding.
+        IF (request.proof, request.need, request.run) = (admitted.proof, admitted.need, admitted.run) THEN
+            IF caller.confined THEN
+                caller.bound_file := request.file_id;
+                caller.bound_lifecycle := oauth.bound_lifecycle(caller.grant_id, request.file_id);
+            END IF;
+        ELSE
+            caller := docs.authorize(request.proof, CASE WHEN request.need LIKE '%:write' THEN request.need END, request.file_id);
+            IF caller.workspace_id <> workspace THEN
+                PERFORM docs.refuse_missing();
+            END IF;
+            admitted := request;
+            run := NULL;
         END IF;
-        IF (CASE WHEN was.id IS NULL THEN w.base_version = 0 AND w.base_lifecycle = 0 AND NOT w.deletes
-            ELSE docs.may_see(caller, was) AND was.version = w.base_version AND was.lifecycle = w.base_lifecycle
-                AND was.deleted = w.base_deleted AND was.hash = coalesce(w.base_hash, was.hash)
-                AND (NOT was.deleted OR w.sealed_path IS NOT NULL OR NOT docs.has_effect(w))
-        END) IS NOT TRUE THEN
-            PERFORM oauth.refuse('WRITE_CONTENDED', 'The document kept changing under this write. Retry it.');
+        IF cardinality(request.writes) = 0 THEN
+            PERFORM docs.admit(request.proof, request.need, request.file_id);
         END IF;
-        IF w.size > caller.max_write_bytes THEN
-            PERFORM oauth.refuse('PAYLOAD_TOO_LARGE',
-                format('A document written here can hold at most %s bytes.', caller.max_write_bytes));
+
+        wrote := false;
+        FOREACH w IN ARRAY request.writes LOOP
+            SELECT * INTO was FROM docs.files WHERE workspace_id = workspace AND id = w.file_id;
+            IF caller.confined AND (
+                docs.may_see(caller, was) IS NOT TRUE OR w.sealed_path IS NOT NULL OR w.deletes OR w.sets_readers
+            ) THEN
+                PERFORM docs.refuse_missing();
+            ELSIF docs.is_base(caller, was, w) IS NOT TRUE THEN
+                PERFORM oauth.refuse('WRITE_CONTENDED', 'The document kept changing under this write. Retry it.');
+            ELSIF w.size > caller.max_write_bytes THEN
+                PERFORM oauth.refuse('PAYLOAD_TOO_LARGE',
+                    format('A document written here can hold at most %s bytes.', caller.max_write_bytes));
+            END IF;
+            named := array_append(named, w.file_id);
+            CONTINUE WHEN NOT docs.has_effect(w);
+
+            wrote := true;
+            run := coalesce(run, docs.current_run(caller, request.run, moment));
+            f := was;
+            effect := CASE WHEN w.deletes THEN 'delete' WHEN w.body IS NOT NULL THEN 'update' ELSE 'readers' END;
+            IF w.body IS NOT NULL THEN
+                f.version := w.base_version + 1;
+                f.size := w.size;
+                f.hash := sha256(w.body);
+                f.snapshot_version := CASE WHEN w.is_snapshot THEN f.version ELSE was.snapshot_version END;
+                f.chain_bytes := length(w.body) + CASE WHEN w.is_snapshot THEN 0 ELSE was.chain_bytes END;
+                versions := array_append(versions, ROW(workspace, w.file_id, f.version, f.snapshot_version, f.size, f.hash,
+                    w.body, run, request.action, moment)::docs.versions);
+            END IF;
+            IF w.sealed_path IS NOT NULL THEN
+                f.lifecycle := w.base_lifecycle + 1;
+                f.path_mac := w.path_mac;
+                f.sealed_path := w.sealed_path;
+                effect := CASE WHEN coalesce(was.deleted, true) THEN 'create' ELSE 'move_to' END;
+            END IF;
+            IF effect IN ('move_to', 'delete') THEN
+                vacating := array_append(vacating, w.file_id);
+            END IF;
+            IF effect = 'move_to' THEN
+                head := head + 1;
+                changes := array_append(changes, ROW(workspace, head, w.file_id, 'move_from', request.action, run, was.version,
+                    was.version, was.size, was.hash, was.lifecycle, was.path_mac, was.sealed_path, moment)::docs.changes);
+            END IF;
+            head := head + 1;
+            changes := array_append(changes, ROW(workspace, head, w.file_id, effect, request.action, run, w.base_version,
+                f.version, f.size, f.hash, f.lifecycle, f.path_mac, f.sealed_path, moment)::docs.changes);
+            files := array_append(files, ROW(workspace, w.file_id, f.path_mac, f.sealed_path, f.lifecycle, f.version, w.deletes,
+                f.size, f.hash, f.snapshot_version, f.chain_bytes,
+                CASE WHEN w.sets_readers THEN w.readers ELSE was.readers END,
+                CASE WHEN w.sets_readers THEN head ELSE coalesce(was.readers_cursor, 0) END,
+                head, coalesce(was.created_at, moment), moment)::docs.files);
+        END LOOP;
+        IF wrote AND caller.daily_writes IS NOT NULL THEN
+            PERFORM oauth.spend_write(caller);
         END IF;
-        bases := array_append(bases, was);
+        results := array_append(results, ROW(head, moment, NULL, NULL, NULL, NULL)::docs.commit_result);
     END LOOP;
 
-    IF cardinality(bases) > 1 THEN
-        IF (SELECT count(DISTINCT file_id) FROM unnest(request.writes)) < cardinality(bases) THEN
+    IF cardinality(named) > 1 THEN
+        -- Every base was read before any write, which is sound only if no two are the same file.
+        IF (SELECT count(DISTINCT id) FROM unnest(named) id) < cardinality(named) THEN
             PERFORM oauth.refuse('WRITE_CONTENDED', 'One commit cannot write a file twice.');
         END IF;
-        -- Paths are given up before any is taken, so that files can trade places.
-        FOREACH w IN ARRAY request.writes LOOP
-            IF w.base_lifecycle > 0 AND (w.deletes OR w.sealed_path IS NOT NULL) THEN
-                UPDATE docs.files SET deleted = true WHERE workspace_id = caller.workspace_id AND id = w.file_id;
-            END IF;
-        END LOOP;
+        -- Within one request, paths are given up before any is taken, so that files can trade places.
+        IF cardinality(requests) = 1 AND cardinality(vacating) > 0 THEN
+            UPDATE docs.files SET deleted = true WHERE workspace_id = workspace AND id = ANY (vacating);
+        END IF;
     END IF;
-
-    FOREACH w IN ARRAY request.writes LOOP
-        place := place + 1;
-        CONTINUE WHEN NOT docs.has_effect(w);
-        run := coalesce(run, docs.current_run(caller, request.run, result.landed_at));
-        result.cursor := docs.apply_write(bases[place], w, caller.workspace_id, result.cursor, run, request.action, result.landed_at);
-    END LOOP;
-    IF run IS NOT NULL AND caller.daily_writes IS NOT NULL THEN
-        PERFORM oauth.spend_write(caller);
+    -- In a select list, unnest makes no copy that could spill to disk.
+    WITH stored_versions AS (
+        INSERT INTO docs.versions SELECT (v).* FROM (SELECT unnest(versions) v) gathered
+    ), stored_changes AS (
+        INSERT INTO docs.changes SELECT (c).* FROM (SELECT unnest(changes) c) gathered
+    )
+    INSERT INTO docs.files SELECT (n).* FROM (SELECT unnest(files) n) gathered
+    ON CONFLICT (workspace_id, id) DO UPDATE SET path_mac = excluded.path_mac, sealed_path = excluded.sealed_path,
+        lifecycle = excluded.lifecycle, version = excluded.version, deleted = excluded.deleted, size = excluded.size,
+        hash = excluded.hash, snapshot_version = excluded.snapshot_version, chain_bytes = excluded.chain_bytes,
+        readers = excluded.readers, readers_cursor = excluded.readers_cursor, cursor = excluded.cursor,
+        updated_at = excluded.updated_at;
+    IF docs.counted_cursor(head) > old_head THEN
+        PERFORM docs.count_runs(workspace, docs.counted_cursor(old_head), docs.counted_cursor(head));
     END IF;
-    RETURN result;
+    RETURN results;
 END $$;
 
 -- The answer to a key that has been used: its outcome, if the request is the same and still allowed.
@@ -202,36 +248,46 @@ LANGUAGE sql IMMUTABLE RETURN CASE state
     ELSE ROW(NULL, NULL, NULL, 'VALIDATION_FAILED', 'The write is malformed.', NULL)::docs.commit_result
 END;
 
--- Commits one workspace's waiting requests with one flush. Each succeeds or fails by itself.
+-- Commits one workspace's waiting requests with one flush. They go together unless one raises or has a used key.
+-- Then each half is tried by itself, so that in the end every request succeeds or fails alone.
 -- Its plans are cached, and one that scanned a small table would go on scanning it through a large first sync.
-CREATE FUNCTION docs.commit(workspace uuid, requests docs.commit_request[]) RETURNS SETOF docs.commit_result
+CREATE FUNCTION docs.commit(workspace uuid, requests docs.commit_request[]) RETURNS docs.commit_result[]
 LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
+    half    constant integer := cardinality(requests) / 2;
     request docs.commit_request;
     earlier docs.ledger;
-    result  docs.commit_result;
+    entries docs.ledger[] := '{}';
+    results docs.commit_result[];
+    place   integer := 0;
     detail  text;
     hint    text;
 BEGIN
     PERFORM oauth.lock_workspace(workspace);
-    FOREACH request IN ARRAY requests LOOP
-        BEGIN
-            SELECT * INTO earlier FROM docs.ledger WHERE workspace_id = workspace AND key = request.key;
-            IF FOUND THEN
-                result := docs.replay(request, earlier.file_id, earlier.fingerprint, earlier.outcome, earlier.cursor);
-            ELSE
-                result := docs.commit_version(request);
-                IF request.outcome IS NOT NULL THEN
-                    INSERT INTO docs.ledger (workspace_id, key, fingerprint, file_id, outcome, cursor) VALUES (workspace,
-                        request.key, request.fingerprint, (request.writes[1]).file_id, request.outcome, result.cursor);
-                END IF;
-            END IF;
-        EXCEPTION WHEN SQLSTATE 'LH000' OR integrity_constraint_violation OR data_exception THEN
-            GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
-            result := docs.refusal(SQLSTATE, detail, SQLERRM, hint);
-        END;
-        RETURN NEXT result;
-    END LOOP;
+    BEGIN
+        SELECT used.* INTO earlier FROM (SELECT (unnest(requests)).key) asked,
+            LATERAL (SELECT * FROM docs.ledger WHERE workspace_id = workspace AND key = asked.key OFFSET 0) used;
+        IF NOT FOUND THEN
+            results := docs.commit_versions(requests);
+            FOREACH request IN ARRAY requests LOOP
+                place := place + 1;
+                CONTINUE WHEN request.outcome IS NULL;
+                entries := array_append(entries, ROW(workspace, request.key, request.fingerprint, (request.writes[1]).file_id,
+                    request.outcome, (results[place]).cursor, now())::docs.ledger);
+            END LOOP;
+            INSERT INTO docs.ledger SELECT (entry).* FROM (SELECT unnest(entries) entry) gathered;
+            RETURN results;
+        ELSIF half = 0 THEN
+            RETURN ARRAY[docs.replay(requests[1], earlier.file_id, earlier.fingerprint, earlier.outcome, earlier.cursor)];
+        END IF;
+    EXCEPTION WHEN SQLSTATE 'LH000' OR integrity_constraint_violation OR data_exception THEN
+        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+        IF half = 0 THEN
+            RETURN ARRAY[docs.refusal(SQLSTATE, detail, SQLERRM, hint)];
+        END IF;
+    END;
+    results := docs.commit(workspace, requests[:half]);
+    RETURN results || docs.commit(workspace, requests[half + 1:]);
 END $$;
 
-GRANT EXECUTE ON FUNCTION docs.commit_version, docs.replay, docs.refusal TO leasehold_todo;
+GRANT EXECUTE ON FUNCTION docs.commit_versions, docs.replay, docs.refusal TO leasehold_todo;

@@ -40,36 +40,42 @@ CREATE FUNCTION docs.find_runs(
 ) RETURNS TABLE (
     id uuid, name text, user_id uuid, email text, key_name text, started_at timestamptz, listed_at timestamptz,
     last_write_at timestamptz, writes bigint, file_count bigint, first_files uuid[]
-) LANGUAGE plpgsql STABLE AS $$
+) LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
     caller constant oauth.caller := docs.authorize_person(proof, need);
     -- An id beats a name, so that no one can shadow a run by naming theirs after its id.
     by_id  constant uuid := (
-        SELECT r.id FROM docs.runs r WHERE r.workspace_id = caller.workspace_id AND r.id::text = lower(reference)
+        SELECT r.id FROM docs.runs r WHERE r.workspace_id = caller.workspace_id
+            AND r.id = substring(lower(reference) FROM '^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$')::uuid
     );
+    head   constant bigint := docs.head_cursor(caller.workspace_id);
 BEGIN
-    RETURN QUERY SELECT r.id, r.name, r.user_id, m.email, r.key_name, r.started_at, r.last_write_at, done.*
-    FROM (
-        SELECT * FROM (
+    RETURN QUERY WITH hidden AS MATERIALIZED (
+        SELECT f.id FROM docs.files f
+        WHERE f.workspace_id = caller.workspace_id AND f.readers_cursor > 0 AND NOT docs.may_see(caller, f)
+    ), uncounted AS MATERIALIZED (
+        SELECT t.*, (SELECT true FROM docs.run_files k WHERE k.run_id = t.run_id AND k.file_id = t.file_id) IS NULL AS is_first
+        FROM docs.tally(caller.workspace_id, docs.counted_cursor(head), head) t
+    ), page AS (
+        SELECT r.id, r.name, r.user_id, r.key_name, r.started_at, r.last_write_at AS listed_at, done.*
+        FROM (
             SELECT * FROM docs.runs r
             WHERE r.workspace_id = caller.workspace_id AND NOT r.expired
-                AND (reference IS NULL OR coalesce(r.id = by_id, r.name = nullif(reference, '')))
+                AND (reference IS NULL OR r.id = by_id OR (by_id IS NULL AND r.name = nullif(reference, '')))
                 AND (after_time IS NULL OR (r.last_write_at, r.id) < (after_time, after_id))
             ORDER BY r.last_write_at DESC, r.id DESC OFFSET 0
-        ) r
-        WHERE (SELECT true FROM docs.visible_changes(caller, r.id) LIMIT 1)
+        ) r, LATERAL (
+            SELECT max(t.last_write_at) AS last_write, sum(t.writes)::bigint AS total, count(*) FILTER (WHERE t.is_first) AS files,
+                (array_agg(t.file_id ORDER BY t.first_cursor) FILTER (WHERE t.is_first))[:3] AS first_three
+            FROM (SELECT *, true AS is_first FROM docs.run_files UNION ALL SELECT * FROM uncounted) t
+            WHERE t.run_id = r.id AND t.file_id NOT IN (TABLE hidden)
+            HAVING count(*) > 0
+        ) done
         ORDER BY r.last_write_at DESC, r.id DESC LIMIT at_most
-    ) r
-    LEFT JOIN oauth.member_emails(proof) m ON m.user_id = r.user_id,
-    LATERAL (
-        SELECT max(file.last_write), sum(file.writes)::bigint, count(*), (array_agg(file.file_id ORDER BY file.first))[:3]
-        FROM (
-            SELECT c.file_id, min(c.cursor) AS first, max(c.changed_at) AS last_write,
-                count(*) FILTER (WHERE c.effect <> 'move_from') AS writes
-            FROM docs.visible_changes(caller, r.id) c GROUP BY c.file_id
-        ) file
-    ) done
-    ORDER BY r.last_write_at DESC, r.id DESC;
+    )
+    SELECT p.id, p.name, p.user_id, m.email, p.key_name, p.started_at, p.listed_at, p.last_write, p.total, p.files, p.first_three
+    FROM page p LEFT JOIN oauth.member_emails(proof) m ON m.user_id = p.user_id
+    ORDER BY p.listed_at DESC, p.id DESC;
 END $$;
 
 -- A file that exists, on one side of a change.

@@ -47,6 +47,7 @@ BEGIN
         AND v.version > coalesce(chains.last_needed, 0);
     GET DIAGNOSTICS removed = ROW_COUNT;
 
+    DELETE FROM docs.run_files WHERE run_id IN (SELECT id FROM docs.runs WHERE workspace_id = workspace AND expired);
     -- A run's row stays while it says who wrote a version or a change.
     DELETE FROM docs.runs r WHERE r.workspace_id = workspace AND r.expired
         AND NOT EXISTS (SELECT FROM docs.changes c WHERE c.run_id = r.id)

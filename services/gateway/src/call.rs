@@ -66,7 +66,8 @@ impl Call {
     }
 
     pub fn channel(&self, peer: Peer) -> Channel {
-        self.caller.gateway.channel(peer).clone()
+        let shared = self.caller.gateway.channel(peer);
+        if self.route.carries_keys && peer == Peer::Keyvault { shared.separate() } else { shared.clone() }
     }
 
     /// Each keyvault replica's channel, by its number.
@@ -146,7 +147,7 @@ impl Call {
     }
 
     pub async fn invoke<R: Rpc>(&self, request: R) -> Result<R::Response> {
-        self.invoke_on(self.caller.gateway.channel(peer_of(R::PATH)), request).await
+        self.invoke_on(&self.channel(peer_of(R::PATH)), request).await
     }
 
     pub async fn invoke_on<R: Rpc>(&self, channel: &Channel, request: R) -> Result<R::Response> {

@@ -6,7 +6,8 @@ use axum::extract::Request;
 use axum::response::Response;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use http::Method;
+use http::header::{CONNECTION, HOST};
+use http::{HeaderValue, Method};
 use leasehold_authority::Family;
 use leasehold_errors::{Code, Result};
 use prost::Message;
@@ -42,6 +43,7 @@ pub struct Route {
     rpc: Option<Transcoder>,
     render: Option<Render>,
     ends_session: bool,
+    pub(crate) carries_keys: bool,
     pub(crate) records_door: bool,
 }
 
@@ -109,6 +111,7 @@ impl Route {
             rpc: None,
             render: None,
             ends_session: false,
+            carries_keys: false,
             records_door: false,
         }
     }
@@ -176,6 +179,11 @@ impl Route {
         Route { ends_session: true, ..self }
     }
 
+    /// Closes the connections that the request crosses. An open one keeps what it last carried in its buffers.
+    pub fn carries_keys(self) -> Route {
+        Route { carries_keys: true, ..self }
+    }
+
     /// Documents the X-Key-Session header.
     pub fn keyed(mut self) -> Route {
         self.documented.keyed = true;
@@ -230,7 +238,7 @@ impl Route {
 
     pub(crate) async fn answer(self: Arc<Self>, gateway: Arc<Gateway>, request: Request) -> Response {
         let ends_session = self.ends_session && cookie::is_from_console(request.headers());
-        let host = request.headers().get(http::header::HOST).cloned();
+        let host = request.headers().get(HOST).cloned();
         let outcome =
             async { (self.handler)(Call::new(gateway.clone(), self.clone(), request).await?).await };
         let mut response = outcome.await.unwrap_or_else(|error| {
@@ -251,13 +259,16 @@ impl Route {
         if ends_session && !response.status().is_server_error() {
             cookie::SESSION.write(&gateway, &mut response, None);
         }
+        if self.carries_keys {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
         response
     }
 }
 
 async fn forward(call: &Call, rpc: Transcoder) -> Result<Bytes> {
     let request = call.encoded(rpc).await?;
-    call.caller.unary(call.caller.gateway.channel(rpc.peer), rpc.path, request).await
+    call.caller.unary(&call.channel(rpc.peer), rpc.path, request).await
 }
 
 async fn transcode(call: Call, rpc: Transcoder) -> Result<Response> {

@@ -62,8 +62,7 @@ pub async fn run(process: Process, settings: Settings) -> anyhow::Result<()> {
         settings,
         database,
     };
-    tokio::spawn(sweeper::wipe_expired(vault.leases.clone()));
-    tokio::spawn(sweeper::wipe_disowned(vault.leases.clone(), vault.database.clone()));
+    sweeper::start(&vault);
 
     let cipher = CipherServiceServer::new(vault.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let routes = Routes::new(cipher)

@@ -1,35 +1,35 @@
 //! Wipes keys that no call could use any more. Refusing such calls never waits for this.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use leasehold_errors::Result;
 use sqlx::PgPool;
 
+use crate::Vault;
 use crate::lease::Terms;
-use crate::lease_table::LeaseTable;
 
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(1);
 const AUTHORITY_INTERVAL: Duration = Duration::from_secs(5);
 
-pub async fn wipe_expired(leases: Arc<LeaseTable>) {
-    loop {
-        tokio::time::sleep(EXPIRY_INTERVAL).await;
+pub fn start(vault: &Vault) {
+    let leases = vault.leases.clone();
+    vault.process.every(EXPIRY_INTERVAL, "wiping expired leases", move || {
         leases.end(|_, lease| !lease.is_live());
-    }
+        std::future::ready(Ok(()))
+    });
+    let swept = vault.clone();
+    vault
+        .process
+        .every(AUTHORITY_INTERVAL, "checking the leases' authority", move || wipe_disowned(swept.clone()));
 }
 
 /// Catches what this replica was not told of: a grant's expiry, a passphrase changed through another
 /// replica, a lock whose `EndLeases` call was lost, or an unlock that never finished.
-pub async fn wipe_disowned(leases: Arc<LeaseTable>, database: PgPool) {
-    loop {
-        tokio::time::sleep(AUTHORITY_INTERVAL).await;
-        match disowned(&database, leases.terms().into_iter().collect()).await {
-            Ok(disowned) => drop(leases.end(|_, lease| disowned.contains(&lease.terms))),
-            Err(error) => tracing::warn!(code = error.code.as_str(), "could not check the leases' authority"),
-        }
-    }
+async fn wipe_disowned(vault: Vault) -> Result<()> {
+    let disowned = disowned(&vault.database, vault.leases.terms().into_iter().collect()).await?;
+    vault.leases.end(|_, lease| disowned.contains(&lease.terms));
+    Ok(())
 }
 
 /// Those of `all` that have no authority behind them. Each comes with whether its lease is settled.

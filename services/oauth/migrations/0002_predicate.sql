@@ -146,6 +146,13 @@ BEGIN
     )::oauth.caller;
 END $$;
 
+-- The `bound_lifecycle` that oauth.authorize would give the same caller for another file.
+CREATE FUNCTION oauth.bound_lifecycle(held_grant uuid, file uuid) RETURNS bigint
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT lifecycle FROM oauth.grant_documents WHERE grant_id = held_grant AND file_id = file);
+END $$;
+
 -- Counts one write against a caller's allowance for the UTC day.
 CREATE FUNCTION oauth.spend_write(caller oauth.caller) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -184,4 +191,4 @@ END $$;
 GRANT EXECUTE ON FUNCTION oauth.refuse, oauth.lock_workspace, oauth.ticket_key, oauth.proof_workspace
     TO leasehold_keyvault, leasehold_docs, leasehold_todo;
 GRANT EXECUTE ON FUNCTION oauth.authorize TO leasehold_keyvault, leasehold_docs;
-GRANT EXECUTE ON FUNCTION oauth.spend_write, oauth.writes_left, oauth.bindings TO leasehold_docs;
+GRANT EXECUTE ON FUNCTION oauth.spend_write, oauth.writes_left, oauth.bindings, oauth.bound_lifecycle TO leasehold_docs;

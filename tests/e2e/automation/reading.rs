@@ -115,4 +115,7 @@ fn search_numbers_the_lines_of_a_long_document() {
     script.put("long.md", None, &lines.collect::<String>()).ok();
     let found = script.get("search", &[("pattern", "^wanted$"), ("mode", "content")]).ok();
     assert_eq!(column(&found["matches"], "line"), json!([10_000, 20_000, 30_000]));
+    for pattern in [r"\Awanted\z", "(?-m)^wanted$"] {
+        assert_eq!(script.get("search", &[("pattern", pattern), ("mode", "content")]).ok(), found);
+    }
 }

@@ -223,6 +223,33 @@ fn runs_obey_the_authority_of_their_files_and_belong_to_one_credential() {
 }
 
 #[test]
+fn a_long_run_is_counted_as_each_person_sees_it() {
+    let script = Script::new().in_run("night");
+    let (owner, member) = (&script.person, Stack::shared().member(&script.person, "member"));
+    for path in ["secret.md", "a.md", "b.md"] {
+        script.put(path, None, "text").ok();
+    }
+    // This takes the cursor past the end of a block, so that the run is partly counted and partly not.
+    (0..300).for_each(|number| owner.write(&format!("{number}.md"), "text"));
+    owner.sync();
+    script.put("a.md", Some(1), "more").ok();
+    script.rename("b.md", "c.md", 1).ok();
+    script.put("d.md", None, "text").ok();
+    script.put("secret.md", Some(1), "more").ok();
+    owner.ok(&["readers", "secret.md", &owner.email]);
+
+    let listed = |person: &Person| {
+        let runs = person.keyed(&person.session()).get(&person.automation("runs")).ok()["runs"].take();
+        let night = runs.as_array().unwrap().iter().find(|run| run["name"] == "night").unwrap();
+        let synced = runs.as_array().unwrap().iter().find(|run| run["name"] != "night").unwrap();
+        assert_eq!((&synced["writes"], &synced["fileCount"]), (&json!(300), &json!(300)));
+        json!([night["writes"], night["fileCount"], night["paths"]])
+    };
+    assert_eq!(listed(owner), json!([7, 4, ["secret.md", "a.md", "c.md"]]));
+    assert_eq!(listed(&member), json!([5, 3, ["a.md", "c.md", "d.md"]]));
+}
+
+#[test]
 fn an_unnamed_run_ends_after_thirty_idle_minutes() {
     let script = Script::new();
     let idle = |minutes: u32| {

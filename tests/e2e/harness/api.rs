@@ -82,6 +82,12 @@ impl Api {
         self.send(self.request(Method::POST, path).json(&body))
     }
 
+    /// Posts a body as it is, with no content type.
+    #[track_caller]
+    pub fn post_bytes(&self, path: &str, body: impl Into<Vec<u8>>) -> Reply {
+        self.send(self.request(Method::POST, path).body(body.into()))
+    }
+
     #[track_caller]
     pub fn put(&self, path: &str, body: Value) -> Reply {
         self.send(self.request(Method::PUT, path).json(&body))

@@ -7,6 +7,7 @@ mod host;
 mod list;
 mod person;
 mod process;
+mod relay;
 mod stack;
 
 use std::process::{Command, Output, Stdio};
@@ -20,17 +21,18 @@ pub use leasehold_runtime::Peer;
 pub use list::{LIST_PATH, LentList};
 pub use person::Person;
 pub use process::Background;
+pub use relay::{Link, Relay};
 pub use reqwest::Method;
 pub use serde_json::{Value, json};
 pub use stack::Stack;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_leasehold");
 /// Long enough for a debug build on a busy machine. A passing test never waits it out.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(180);
+
+static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
 
 pub fn block_on<F: Future>(future: F) -> F::Output {
-    static RUNTIME: LazyLock<tokio::runtime::Runtime> =
-        LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
     RUNTIME.block_on(future)
 }
 

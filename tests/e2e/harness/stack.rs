@@ -7,11 +7,15 @@ use std::sync::{LazyLock, Mutex};
 use leasehold_runtime::{Channel, Identity};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
 
 use super::database::{Database, query};
 use super::process::read_pid;
-use super::{Api, Background, Peer, Person, Value, block_on, eventually, leasehold, succeeds, unique};
+use super::{
+    Api, Background, Host, METRICS_PORT, Peer, Person, Value, block_on, eventually, leasehold, succeeds,
+    unique,
+};
 
 pub struct Stack {
     pub url: String,
@@ -98,7 +102,12 @@ impl Stack {
 
     /// Someone signed in, with a workspace of their own.
     pub fn person(&self) -> Person {
-        let mut person = self.stranger();
+        self.person_at(&self.url)
+    }
+
+    /// The same, through another gateway.
+    pub fn person_at(&self, url: &str) -> Person {
+        let mut person = Person::new(url, &self.folder("person"));
         person.init(self.admin(&["setup-code"])["setupCode"].as_str().unwrap());
         person
     }
@@ -155,6 +164,22 @@ impl Stack {
         Channel::new(Identity::load(&self.certificate(caller)).unwrap(), service, vec![self.address(service)])
     }
 
+    /// Another process of `service` on this stack's database, yet to be told of its peers and started.
+    pub fn host(&self, service: Peer, address: &str, port: u16) -> Host {
+        let mut command = leasehold(&["serve", service.name()]);
+        command.env("LEASEHOLD_LISTEN", format!("{address}:{port}"));
+        command.env("LEASEHOLD_METRICS_LISTEN", format!("{address}:{METRICS_PORT}"));
+        command
+            .env("LEASEHOLD_TLS_DIR", self.certificate(service))
+            .env("LEASEHOLD_DATABASE_CONNECTIONS", "4");
+        command.envs((service != Peer::Gateway).then(|| ("LEASEHOLD_DATABASE_URL", self.role_url(service))));
+        Host::new(address, command, self.folder(service.name()).join("log"))
+    }
+
+    pub fn runs_postgres(&self) -> bool {
+        self.database.url().is_none()
+    }
+
     pub fn admin_url(&self) -> String {
         self.database.url().map_or_else(|| self.database_url("postgres"), str::to_owned)
     }
@@ -176,7 +201,11 @@ impl Stack {
     /// Runs statements as the superuser. Values come back as Postgres prints them.
     #[track_caller]
     pub fn sql(&self, statements: &str) -> Vec<Vec<String>> {
-        query(&self.admin_url(), statements).expect(statements)
+        self.try_sql(statements).expect(statements)
+    }
+
+    pub fn try_sql(&self, statements: &str) -> Result<Vec<Vec<String>>, sqlx::Error> {
+        query(&self.admin_url(), statements)
     }
 
     #[track_caller]
@@ -186,6 +215,14 @@ impl Stack {
 
     pub fn sql_as(&self, service: Peer, statements: &str) -> Result<Vec<Vec<String>>, sqlx::Error> {
         query(&self.role_url(service), statements)
+    }
+
+    /// Makes a workspace's commits wait until the result is dropped.
+    pub fn hold_lock(&self, workspace: &str) -> PgConnection {
+        let mut holder = block_on(PgConnection::connect(&self.admin_url())).unwrap();
+        let hold = format!("BEGIN; SELECT oauth.lock_workspace('{workspace}')");
+        block_on(sqlx::raw_sql(AssertSqlSafe(hold)).execute(&mut holder)).unwrap();
+        holder
     }
 
     /// Every table, as `schema.name`.
@@ -227,7 +264,7 @@ impl Stack {
         // SIGQUIT makes Postgres take its backends with it, and write nothing.
         kill(old, if name == "postgres" { Signal::SIGQUIT } else { Signal::SIGKILL }).unwrap();
         eventually("it is restarted", || read_pid(&self.pid_file(name)).is_some_and(|new| new != old));
-        eventually("Postgres answers", || query(&self.admin_url(), "SELECT 1").is_ok());
+        eventually("Postgres answers", || self.try_sql("SELECT 1").is_ok());
         eventually("the stack is ready", || {
             self.api().try_get("/readyz").is_ok_and(|reply| reply.status == 200)
         });

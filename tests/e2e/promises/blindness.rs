@@ -74,7 +74,7 @@ fn no_secret_reaches_postgres_its_files_a_log_or_an_error() {
     let started = std::time::SystemTime::now();
     let person = stack.person();
     // Postgres then logs all that it is sent, parameters included, and not only what it keeps.
-    if stack.data_dir.join("postgres.log").exists() {
+    if stack.runs_postgres() {
         stack.sql("ALTER SYSTEM SET log_statement = 'all'");
         stack.sql("SELECT pg_reload_conf()");
     }

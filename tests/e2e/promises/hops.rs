@@ -172,7 +172,7 @@ fn the_todo_services_role_reads_and_writes_only_granted_files() {
             json!({ "need": "todo:write", "run": "", "action": "x", "file_id": named, "writes": [write] });
         let request = format!("'{request}'::jsonb || jsonb_build_object('proof', {proof})");
         rows(format!(
-            "SELECT docs.commit_version(jsonb_populate_record(NULL::docs.commit_request, {request}))"
+            "SELECT docs.commit_versions(ARRAY[jsonb_populate_record(NULL::docs.commit_request, {request})])"
         ))
     };
     for (named, written, deletes) in

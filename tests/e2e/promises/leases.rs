@@ -122,32 +122,45 @@ fn memory_of(pid: nix::unistd::Pid) -> Option<Vec<u8>> {
 }
 
 #[test]
-fn keys_leave_keyvaults_memory_at_a_lock_and_at_a_deadline() {
+fn keys_leave_memory_at_a_lock_and_at_a_deadline() {
     let stack = Stack::private();
     let person = stack.person();
     let keyvault = stack.pid("keyvault");
     if memory_of(keyvault).is_none() {
-        return eprintln!("skipped: reading keyvault's memory needs Linux and root");
+        return eprintln!("skipped: reading a service's memory needs Linux and root");
     }
-    let keys = data_keys(&person);
-    let held = || {
-        let memory = memory_of(keyvault).unwrap();
-        keys.chunks(32).filter(|key| memchr::memmem::find(&memory, key).is_some()).count()
+    let count = |service: &str, secrets: &[Vec<u8>]| {
+        let memory = memory_of(stack.pid(service)).unwrap();
+        secrets.iter().filter(|secret| memchr::memmem::find(&memory, secret).is_some()).count()
     };
+    let split = |keys: Vec<u8>| keys.chunks(32).map(Vec::from).collect::<Vec<_>>();
+    let (data, mut passphrase) = (split(data_keys(&person)), split(passphrase_keys(&person)));
+    passphrase.extend(passphrase.clone().iter().map(|key| BASE64_STANDARD.encode(key).into_bytes()));
+    let held = || count("keyvault", &data);
     assert_eq!(held(), 0);
 
     let agent = person.connect(&["workspace", "--write"]);
+    person.session().post(KEY_SESSIONS, opening(&person)).ok();
+    for service in ["gateway", "keyvault"] {
+        eventually(&format!("{service} has no passphrase key"), || count(service, &passphrase) == 0);
+    }
     // A large document is sealed on another thread, whose stack must stay clean too.
     for (path, size) in [("small.md", 10), ("large.md", 1 << 20)] {
         agent.tool("write_document", json!({ "path": path, "content": "x".repeat(size) })).ok();
     }
     assert_eq!(held(), 2, "the control: a live lease's keys are found");
+    person.session().post(&format!("/api/v1/workspaces/{}/lock", person.workspace_id), json!({})).ok();
+    assert_eq!(held(), 0);
+
+    person.ok(&["unlock", &agent.grant_id]);
+    assert_eq!(held(), 2);
     person.ok(&["lock", &agent.grant_id]);
     assert_eq!(held(), 0);
 
     person.ok(&["unlock", &agent.grant_id, "--for", "1s"]);
     eventually("the lease's keys are wiped", || held() == 0);
     agent.tool("list_documents", json!({})).refused(423, "CONNECTION_LOCKED");
+    assert_eq!((count("gateway", &passphrase), count("keyvault", &passphrase)), (0, 0));
     let limits = std::fs::read_to_string(format!("/proc/{keyvault}/limits")).unwrap();
     assert!(limits.lines().any(|line| line.split_whitespace().eq("Max core file size 0 0 bytes".split(' '))));
 }

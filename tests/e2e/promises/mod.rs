@@ -5,6 +5,7 @@ mod faults;
 mod format_one;
 mod hops;
 mod leases;
+mod overload;
 
 use crate::harness::*;
 

@@ -13,6 +13,7 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulConnection;
+use leasehold_errors::{Code, Error};
 use tokio::net::TcpStream;
 use tower::ServiceExt;
 
@@ -22,12 +23,14 @@ use crate::telemetry::{Outcome, traces};
 
 /// This also closes idle connections, so it outlasts the minute for which load balancers keep them.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
+/// About what one connection may buffer, and so the limit on a request's head.
+const BUFFER_BYTES: usize = 64 << 10;
 
 impl Process {
     /// Serves `router` until shutdown. Handlers find `ConnectInfo<SocketAddr>` in the request's extensions.
     pub async fn serve_http(&self, router: Router) -> Result<()> {
         let router = router.layer(middleware::from_fn_with_state(self.clone(), answer)).with_state(());
-        self.accept(|socket, address, watcher| {
+        self.accept(overloaded().as_bytes(), |socket, address, watcher| {
             let connection = watcher.watch(connection(socket, address, router.clone()));
             async move {
                 // A client that hangs up or stays silent is no news.
@@ -36,6 +39,14 @@ impl Process {
         })
         .await
     }
+}
+
+fn overloaded() -> String {
+    let error =
+        Error::new(Code::Unavailable, "The server has all the connections it can take. Try again shortly.");
+    let body = serde_json::to_string(&error.envelope("")).expect("an envelope is plain JSON");
+    let headers = "content-type: application/json\r\nretry-after: 1\r\nconnection: close";
+    format!("HTTP/1.1 503 Service Unavailable\r\n{headers}\r\ncontent-length: {}\r\n\r\n{body}", body.len())
 }
 
 pub(super) fn connection(
@@ -50,6 +61,7 @@ pub(super) fn connection(
     http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(HEADER_TIMEOUT)
+        .max_buf_size(BUFFER_BYTES)
         .serve_connection(TokioIo::new(socket), service)
 }
 

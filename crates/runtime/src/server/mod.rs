@@ -4,6 +4,7 @@ mod grpc;
 mod http;
 pub(crate) mod monitoring;
 
+use std::io::Write;
 use std::net::SocketAddr;
 use std::os::fd::AsFd;
 use std::sync::atomic::Ordering;
@@ -20,7 +21,12 @@ const GRACE: Duration = Duration::from_secs(10);
 
 impl Process {
     /// Hands each connection to `serve` until shutdown, then waits for the calls in flight.
-    async fn accept<F>(&self, serve: impl Fn(TcpStream, SocketAddr, Watcher) -> F) -> Result<()>
+    /// One that is over the limit is sent `refusal` and closed.
+    async fn accept<F>(
+        &self,
+        refusal: &[u8],
+        serve: impl Fn(TcpStream, SocketAddr, Watcher) -> F,
+    ) -> Result<()>
     where
         F: Future<Output = ()> + Send + 'static,
     {
@@ -29,7 +35,11 @@ impl Process {
         self.0.ready.store(true, Ordering::Relaxed);
         let (shutdown, connections) = (self.shutdown(), GracefulShutdown::new());
         while let Some((socket, address)) = shutdown.run_until_cancelled(next_connection(&listener)).await {
-            tokio::spawn(serve(socket, address, connections.watcher()));
+            if connections.count() < self.0.settings.max_connections as usize {
+                tokio::spawn(serve(socket, address, connections.watcher()));
+            } else {
+                turn_away(socket, refusal);
+            }
         }
         drop(listener);
         if tokio::time::timeout(GRACE, connections.shutdown()).await.is_err() {
@@ -53,6 +63,11 @@ fn listen(listen: Listen) -> std::io::Result<TcpListener> {
             TcpListener::from_std(listener)
         }
     }
+}
+
+/// Never waits: a new socket has room for a short reply, and a client that misses it sees a reset.
+fn turn_away(socket: TcpStream, refusal: &[u8]) {
+    let _ = socket.into_std().and_then(|mut socket| socket.write(refusal));
 }
 
 async fn next_connection(listener: &TcpListener) -> (TcpStream, SocketAddr) {

@@ -10,6 +10,8 @@ use leasehold_proto::docs::{LineMatch, MatchCount, SearchDocumentsRequest, Searc
 use leasehold_runtime::off_thread;
 use leasehold_store::{Body, File, Freshness, Wanted};
 use regex::bytes::{Regex, RegexBuilder};
+use regex_syntax::ParserBuilder;
+use regex_syntax::hir::{Hir, HirKind};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::catalog::Catalog;
@@ -23,6 +25,8 @@ const MAX_MATCHING_TIME: Duration = Duration::from_secs(5);
 const PART_BYTES: usize = 16 << 20;
 /// A match cannot be interrupted, so a document is matched in blocks of whole lines.
 const BLOCK_BYTES: usize = 64 << 10;
+/// At worst every position of a pattern is tried at every byte. This many tries take a few seconds.
+const MAX_TRIES_PER_BLOCK: usize = 500_000_000;
 const EXCERPT_BYTES: usize = 240;
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -35,6 +39,9 @@ enum Mode {
 
 struct Search {
     regex: Regex,
+    longest_block: usize,
+    /// Set when the pattern has an anchor that, in a block, would not match at each line's ends.
+    needs_lines: bool,
     /// Set when the pattern has accents, which a document may spell with combining marks.
     composes: bool,
     mode: Mode,
@@ -93,7 +100,8 @@ impl Search {
         if !(1..=MAX_PATTERN_BYTES).contains(&request.pattern.len()) {
             return Err(Error::new(Code::InvalidPattern, "pattern must be from 1 to 1,000 bytes."));
         }
-        let regex = RegexBuilder::new(&request.pattern.nfc().collect::<String>())
+        let pattern: String = request.pattern.nfc().collect();
+        let regex = RegexBuilder::new(&pattern)
             .case_insensitive(request.ignore_case.unwrap_or(false))
             .multi_line(true)
             .crlf(true)
@@ -102,8 +110,13 @@ impl Search {
             .map_err(|error| {
                 Error::new(Code::InvalidPattern, format!("The pattern cannot be used. {error}"))
             })?;
+        let parsed = ParserBuilder::new().utf8(false).multi_line(true).crlf(true).build().parse(&pattern);
+        let parsed = parsed.map_err(|_| Error::internal("a pattern compiles but does not parse"))?;
+        let anchors = parsed.properties().look_set();
         Ok(Search {
             regex,
+            needs_lines: anchors.contains_anchor_haystack() || anchors.contains_anchor_lf(),
+            longest_block: MAX_TRIES_PER_BLOCK / positions(&parsed).max(1),
             composes: !request.pattern.is_ascii(),
             mode,
             room: arguments::limit(request.limit, 100, 1000)?,
@@ -120,6 +133,15 @@ impl Search {
                 self.found.truncated = true;
                 continue;
             };
+            if body.bytes.len() > self.longest_block
+                && blocks(&body.bytes).any(|(_, block)| block.len() > self.longest_block)
+            {
+                let message = format!(
+                    "The pattern is too large for the long lines of {}. Simplify it, or give a prefix.",
+                    file.path
+                );
+                return Err(Error::new(Code::InvalidPattern, message));
+            }
             self.scan_document(file, body.bytes.strip_prefix(BOM).unwrap_or(&body.bytes), deadline);
             self.found.scanned_files += 1;
             if Instant::now() > deadline {
@@ -142,9 +164,11 @@ impl Search {
         // One pass over a block rules most of them out far faster than a pass per line.
         let blocks =
             blocks(&text).take_while(|&(first_line, _)| first_line == 1 || Instant::now() <= deadline);
-        let lines = blocks.filter(|(_, block)| self.regex.is_match(block)).flat_map(|(first_line, block)| {
-            (first_line..).zip(block.split_inclusive(|&byte| byte == b'\n').map(without_ending))
-        });
+        let lines = blocks.filter(|(_, block)| self.needs_lines || self.regex.is_match(block)).flat_map(
+            |(first_line, block)| {
+                (first_line..).zip(block.split_inclusive(|&byte| byte == b'\n').map(without_ending))
+            },
+        );
         let mut hits = lines.filter(|(_, line)| self.regex.is_match(line)).peekable();
         while let Some(&(number, line)) = hits.peek() {
             self.full = self.room == 0;
@@ -165,6 +189,18 @@ impl Search {
                 }
             }
         }
+    }
+}
+
+/// How many characters a pattern has once its counted repeats are written out.
+fn positions(pattern: &Hir) -> usize {
+    let inner = || pattern.kind().subs().iter().map(positions).fold(0, usize::saturating_add);
+    match pattern.kind() {
+        HirKind::Literal(literal) => literal.0.len(),
+        HirKind::Repetition(repeat) => {
+            inner().saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize)
+        }
+        _ => inner().max(1),
     }
 }
 

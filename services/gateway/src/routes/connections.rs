@@ -60,6 +60,7 @@ fn under(prefix: &str) -> Vec<Route> {
             .gives::<ListConnectionsResponse>(),
         Route::post::<CreateConnectionRequest>(at(""), "Make a locked connection").status(201),
         Route::custom(Method::POST, at("/{grantId}/unlock"), "Unlock a connection", unlock)
+            .carries_keys()
             .takes::<UnlockRequest>()
             .gives::<FinishUnlockResponse>(),
         Route::post::<LockConnectionRequest>(at("/{grantId}/lock"), "Lock a connection"),

@@ -24,7 +24,7 @@ pub fn routes() -> Vec<Route> {
         Route::get::<GetKeyringRequest>(KEYRING, "Get the caller's wrapped keyring"),
         Route::post::<CreateKeyringRequest>(KEYRING, "Set the caller's first passphrase").status(201),
         Route::put::<ChangePassphraseRequest>(KEYRING, "Change the caller's passphrase"),
-        Route::post::<OpenKeySessionRequest>(KEY_SESSIONS, "Open a key session").status(201),
+        Route::post::<OpenKeySessionRequest>(KEY_SESSIONS, "Open a key session").status(201).carries_keys(),
         Route::custom(Method::DELETE, KEY_SESSION, "Close a key session", close_key_session)
             .takes::<CloseKeySessionRequest>()
             .gives::<CloseKeySessionResponse>(),

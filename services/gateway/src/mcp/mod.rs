@@ -1,14 +1,16 @@
 //! A family's tools over Streamable HTTP MCP: stateless, in JSON, for clients of both protocol eras.
 
+mod direct;
+
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use axum::body::Body;
 use axum::response::Response;
-use http::HeaderValue;
+use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::request::Parts;
+use http::{HeaderMap, HeaderValue};
 use http_body_util::{BodyExt, Collected, Full};
 use leasehold_authority::Kind;
 use leasehold_errors::{Code, Error, Result};
@@ -21,12 +23,12 @@ use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde::{Deserialize, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
 
+use self::direct::DirectCall;
 use crate::body::{DOCUMENT_BODY, check_value_count};
 use crate::call::Call;
 use crate::caller::Caller;
+use crate::schema::Object;
 use crate::tickets::Issued;
 use crate::tool::{Tool, Toolset};
 use crate::transcode::sized;
@@ -34,6 +36,8 @@ use crate::{family, reply};
 
 /// A token's tools never change, but the server may be upgraded.
 const LIST_TTL_MS: u64 = 300_000;
+const VERSIONS: &[ProtocolVersion] =
+    &[ProtocolVersion::V_2025_06_18, ProtocolVersion::V_2025_11_25, ProtocolVersion::V_2026_07_28];
 
 #[derive(Clone)]
 pub(crate) struct Endpoint {
@@ -49,13 +53,6 @@ struct Exchange {
     size: usize,
     /// A failure that the client must see as an HTTP status.
     challenge: OnceLock<Error>,
-    /// A tool's reply. It goes round rmcp, which would need it parsed only to write it out again.
-    reply: OnceLock<Arc<str>>,
-}
-
-#[derive(Deserialize)]
-struct Heading<'a> {
-    method: &'a str,
 }
 
 impl Endpoint {
@@ -75,44 +72,50 @@ impl Endpoint {
 
     pub async fn answer(self, mut call: Call) -> Result<Response> {
         let body = call.read_body().await?;
-        let (size, message) = (body.len(), body.clone());
-        let calls_tool = sized(size, move || {
+        let (size, message, headers) = (body.len(), body.clone(), std::mem::take(&mut call.parts.headers));
+        let recognising = sized(size, move || {
             check_value_count(&message)?;
-            Ok(serde_json::from_slice::<Heading>(&message)
-                .is_ok_and(|heading| heading.method == "tools/call"))
+            Ok((DirectCall::recognise(&headers, &message), headers))
         });
+        let (direct, headers) = recognising.await?;
+        let direct = direct.and_then(|direct| Some((self.toolset.find(&direct.name)?, direct)));
         // Postgres judges a tool call. Nothing else goes that far, so a cached ticket will not do for it.
         let caller = call.caller.clone();
-        let ticket = if calls_tool.await? { caller.ticket().await? } else { caller.fresh_ticket().await? };
+        let ticket = if direct.is_some() { caller.ticket().await? } else { caller.fresh_ticket().await? };
         family::admit(self.toolset, &ticket.claims)?;
 
-        let exchange = Arc::new(Exchange {
-            caller,
-            ticket,
-            current: CurrentCall::capture(),
-            size,
-            challenge: OnceLock::new(),
-            reply: OnceLock::new(),
-        });
+        let exchange =
+            Exchange { caller, ticket, current: CurrentCall::capture(), size, challenge: OnceLock::new() };
+        let Some((tool, DirectCall { arguments, answer, .. })) = direct else {
+            return self.through_rmcp(Arc::new(exchange), headers, body).await;
+        };
+        let outcome = exchange.call(tool, arguments).await;
+        exchange.check_challenge()?;
+        sized(outcome.as_ref().map_or(0, String::len), move || {
+            let body = answer.carrying(outcome.as_deref().map_err(String::as_str));
+            Ok(reply::content(
+                200,
+                reply::JSON,
+                body.map_err(|_| Error::internal("an answer has no JSON form"))?,
+            ))
+        })
+        .await
+    }
+
+    async fn through_rmcp(
+        self,
+        exchange: Arc<Exchange>,
+        headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<Response> {
         let mut request = http::Request::new(Full::new(body));
         *request.method_mut() = http::Method::POST;
-        *request.headers_mut() = std::mem::take(&mut call.parts.headers);
+        *request.headers_mut() = headers;
         // Every reply is JSON, so a client that does not offer to take a stream loses nothing.
         request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         request.extensions_mut().insert(exchange.clone());
         let response = self.transport.handle(request).await;
-        if let Some(error) = exchange.challenge.get() {
-            return Err(error.clone());
-        }
-        if let Some(json) = exchange.reply.get().cloned() {
-            let (parts, body) = response.into_parts();
-            let Ok(empty) = body.collect().await.map(Collected::to_bytes);
-            let filled = sized(json.len(), move || {
-                fill_result(&empty, &json)
-                    .map_err(|_| Error::internal("rmcp answered a tool call with no result"))
-            });
-            return Ok(Response::from_parts(parts, filled.await?.into()));
-        }
+        exchange.check_challenge()?;
         if !response.status().is_client_error()
             || response.headers().get(CONTENT_TYPE).is_some_and(|it| it == reply::JSON)
         {
@@ -126,20 +129,6 @@ impl Endpoint {
     }
 }
 
-/// Puts a tool's JSON into rmcp's answer, as structured content and as text.
-fn fill_result(empty: &[u8], json: &str) -> serde_json::Result<Vec<u8>> {
-    #[derive(Deserialize, Serialize)]
-    struct Answer<'a> {
-        jsonrpc: &'a str,
-        id: &'a RawValue,
-        result: BTreeMap<&'a str, &'a RawValue>,
-    }
-    let content = to_raw_value(&[ContentBlock::text(json)])?;
-    let mut answer: Answer = serde_json::from_slice(empty)?;
-    answer.result.extend([("content", &*content), ("structuredContent", serde_json::from_str(json)?)]);
-    serde_json::to_vec(&answer)
-}
-
 struct Server(&'static Toolset);
 
 impl ServerHandler for Server {
@@ -150,8 +139,6 @@ impl ServerHandler for Server {
     }
 
     fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
-        const VERSIONS: &[ProtocolVersion] =
-            &[ProtocolVersion::V_2025_06_18, ProtocolVersion::V_2025_11_25, ProtocolVersion::V_2026_07_28];
         Cow::Borrowed(VERSIONS)
     }
 
@@ -174,7 +161,12 @@ impl ServerHandler for Server {
         let unknown = || ErrorData::invalid_params("No such tool. tools/list names them all.", None);
         let tool = self.0.find(&request.name).ok_or_else(unknown)?;
         let exchange = exchange(&context);
-        Ok(exchange.current.clone().resume(exchange.call(tool, request)).await.into())
+        let calling = exchange.call(tool, request.arguments.unwrap_or_default());
+        let result = match exchange.current.clone().resume(calling).await {
+            Ok(json) => CallToolResult::structured(serde_json::from_str(&json).unwrap_or_default()),
+            Err(envelope) => CallToolResult::error(vec![ContentBlock::text(envelope)]),
+        };
+        Ok(result.into())
     }
 }
 
@@ -185,21 +177,21 @@ fn exchange(context: &RequestContext<RoleServer>) -> &Exchange {
 }
 
 impl Exchange {
-    async fn call(&self, tool: &Tool, request: CallToolRequestParams) -> CallToolResult {
-        let result = tool.call(&self.caller, request.arguments.unwrap_or_default(), self.size).await;
-        let result = result.map(|json| {
-            self.reply.get_or_init(|| json.into());
-            CallToolResult::success(Vec::new())
-        });
-        result.unwrap_or_else(|error| {
-            let text = reply::envelope(&error);
+    /// The tool's JSON, or its error envelope.
+    async fn call(&self, tool: &Tool, arguments: Object) -> Result<String, String> {
+        tool.call(&self.caller, arguments, self.size).await.map_err(|error| {
+            let envelope = reply::envelope(&error);
             // Only an OAuth client can ask for more scope. Any other is better served by the sentence.
             let claims = &self.ticket.claims;
             let can_step_up = claims.kind == Kind::Oauth && !tool.need.is_met_by(claims);
             if error.code == Code::Unauthenticated || error.code == Code::ForbiddenScope && can_step_up {
                 self.challenge.get_or_init(|| error);
             }
-            CallToolResult::error(vec![ContentBlock::text(text)])
+            envelope
         })
+    }
+
+    fn check_challenge(&self) -> Result<()> {
+        self.challenge.get().cloned().map_or(Ok(()), Err)
     }
 }

@@ -28,6 +28,7 @@ use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
 use crate::call::Call;
+use crate::gathered::Gathered;
 use crate::{CONNECTION_WINDOW, FRAME_BYTES, Identity, PING_INTERVAL, Peer, STREAM_WINDOW};
 
 /// How long a call without a deadline waits for the start of its reply.
@@ -240,7 +241,7 @@ impl Target {
             .max_header_list_size(FRAME_BYTES)
             .keep_alive_interval(PING_INTERVAL)
             .keep_alive_while_idle(true)
-            .handshake(TokioIo::new(stream))
+            .handshake(TokioIo::new(Gathered::new(stream)))
             .await?;
         tokio::spawn(connection);
         Ok(sender)

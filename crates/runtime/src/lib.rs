@@ -6,6 +6,7 @@ mod blocking;
 mod call;
 mod channel;
 mod database;
+mod gathered;
 mod identity;
 mod peer;
 mod process;

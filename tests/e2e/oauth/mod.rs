@@ -14,10 +14,10 @@ use crate::harness::*;
 const TODO: &str = "/api/v1/kanban/todo/mcp";
 const KANBAN: &str = "/api/v1/kanban/mcp";
 const WORKSPACE: &str = "/api/v1/workspace/mcp";
-const REDIRECT: &str = "https://agent.test/callback";
+pub const REDIRECT: &str = "https://agent.test/callback";
 /// The example pair of RFC 7636.
-const VERIFIER: &str = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
-const CHALLENGE: &str = "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM";
+pub const VERIFIER: &str = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
+pub const CHALLENGE: &str = "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM";
 
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
@@ -168,7 +168,7 @@ fn changed<'a>(sound: Pairs<'a>, changes: Pairs<'a>) -> Vec<(&'a str, &'a str)> 
     kept.chain(changes).filter(|(_, value)| !value.is_empty()).copied().collect()
 }
 
-fn query(url: &str) -> HashMap<String, String> {
+pub fn query(url: &str) -> HashMap<String, String> {
     Url::parse(url).unwrap().query_pairs().into_owned().collect()
 }
 

@@ -9,8 +9,19 @@ use std::process::Command;
 
 use super::file_id;
 use crate::harness::*;
+use crate::oauth::{CHALLENGE, REDIRECT, VERIFIER, query};
 
 const TICK: &str = "todo_set_done";
+/// Filled by the migrations or by the running services.
+const NOT_FROZEN: &str = "(migrations|plans|proof_key|ticket_keys|setup_codes)";
+/// Moves the fixture's deadlines ahead, so that it does not age.
+const REJUVENATE: &str = "UPDATE oauth.write_counts SET day = (now() AT TIME ZONE 'UTC')::date;
+    UPDATE oauth.credentials SET expires_at = now() + '1 day' WHERE expires_at IS NOT NULL;
+    UPDATE oauth.grants SET expires_at = now() + '1 day' WHERE expires_at IS NOT NULL;
+    UPDATE oauth.invites SET expires_at = now() + '1 day';
+    UPDATE oauth.clients SET expires_at = now() + '1 day';
+    UPDATE oauth.authorizations SET expires_at = now() + '1 day';
+    UPDATE oauth.refresh_tokens SET expires_at = now() + '1 day';";
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1").join(name)
@@ -51,8 +62,54 @@ fn answers(owner: &Person, token: &Api, agent: &Api, tick: &Value) -> Value {
         "deleted": get("documents/versions/content?path=gone.md&version=1", "content"),
         "checkpoint": checkpoint["name"],
         "sinceCheckpoint": get(&format!("checkpoints/{}/diff", checkpoint["id"].as_str().unwrap()), "changes").as_array().unwrap().len(),
+        "compacted": api.get(&owner.automation("changes?afterCursor=1")).json()["code"],
+        "writesOfRuns": get("runs", "runs").as_array().unwrap().iter().map(|run| &run["writes"]).collect::<Vec<_>>(),
         "run": get("runs/night", "files")[0]["summary"],
     })
+}
+
+fn token_request(stack: &Stack, grant_type: &str, fields: &[(&str, &str)]) -> Value {
+    let (api, form) = (stack.api(), [&[("grant_type", grant_type)], fields].concat());
+    api.send(api.request(Method::POST, "/oauth/token").form(&form)).ok()
+}
+
+/// Registers an OAuth client, and has the owner approve it.
+fn authorize_a_client(stack: &Stack, owner: &Person) -> Value {
+    let (api, redirect) = (stack.api(), ("redirect_uri", REDIRECT));
+    let client =
+        api.post("/oauth/register", json!({ "client_name": "Agent", "redirect_uris": [REDIRECT] })).ok();
+    let (client_id, resource) =
+        (("client_id", client["client_id"].as_str().unwrap()), format!("{}/api/v1/workspace/mcp", api.url));
+    let challenge = [("code_challenge", CHALLENGE), ("code_challenge_method", "S256")];
+    let request = api.request(Method::GET, "/oauth/authorize").query(&challenge);
+    let page =
+        api.send(request.query(&[("response_type", "code"), client_id, redirect, ("resource", &resource)]));
+    let browser =
+        owner.session().with("cookie", page.header("set-cookie").unwrap().split(';').next().unwrap());
+    let handle = &query(page.header("location").unwrap())["handle"];
+    let approval = browser.post("/oauth/consent", json!({ "handle": handle, "write": false })).ok();
+    let code = &query(approval["redirectTo"].as_str().unwrap())["code"];
+    let tokens = token_request(
+        stack,
+        "authorization_code",
+        &[client_id, redirect, ("code", code), ("code_verifier", VERIFIER)],
+    );
+    json!({ "clientId": client_id.1, "refreshToken": tokens["refresh_token"] })
+}
+
+/// Leaves a compacted change log, with the cursor just short of a block of counted runs.
+fn make_old_history(stack: &Stack, owner: &Person) {
+    let keyed = owner.keyed(&owner.token(&["full"]));
+    owner.create(&keyed, "worn.md", "0").ok();
+    for version in 1..250 {
+        let route = owner.automation(&format!("documents?path=worn.md&expectedVersion={version}"));
+        keyed
+            .with("idempotency-key", &unique("key"))
+            .put(&route, json!({ "content": version.to_string() }))
+            .ok();
+    }
+    let workspace = &owner.workspace_id;
+    stack.sql(&format!("SELECT docs.expire_runs('{workspace}', now()), docs.remove_expired('{workspace}'); TRUNCATE docs.ledger"));
 }
 
 #[test]
@@ -61,7 +118,9 @@ fn the_frozen_workspace_opens_with_every_secret_and_takes_new_writes() {
     let text = |pointer: &str| frozen.pointer(pointer).unwrap().as_str().unwrap().to_owned();
     let stack = Stack::private_with(&[("LEASEHOLD_KEEP_HISTORY", "1000years")]);
     let rows = std::fs::read_to_string(fixture("rows.sql")).unwrap();
-    stack.sql(&format!("SET session_replication_role = replica; DELETE FROM docs.history; {rows}"));
+    stack.sql(&format!(
+        "SET session_replication_role = replica; DELETE FROM docs.history; {rows} {REJUVENATE}"
+    ));
 
     let [mut owner, member] = ["owner", "member"].map(|who| {
         let mut person = stack.stranger();
@@ -76,7 +135,15 @@ fn the_frozen_workspace_opens_with_every_secret_and_takes_new_writes() {
     let [token, agent] = ["/token", "/connectionToken"].map(|pointer| stack.api().bearer(&text(pointer)));
     assert_eq!(answers(&owner, &token, &agent, &frozen["tick"]), frozen["answers"]);
 
-    stack.sql("UPDATE oauth.invites SET expires_at = now() + interval '1 day'");
+    let another =
+        json!({ "documentId": frozen["tick"]["documentId"], "idempotencyKey": "more", "title": "More" });
+    agent.post("/api/v1/kanban/todo/tools/todo_create_item", another).refused(429, "ALLOWANCE_SPENT");
+    let push = format!("/api/v1/workspaces/{}/push", owner.workspace_id);
+    assert_eq!(stack.api().bearer(&text("/session")).get(&push).ok()["subscribed"], true);
+    let refresh = [("client_id", &*text("/oauth/clientId")), ("refresh_token", &text("/oauth/refreshToken"))];
+    let refreshed = token_request(&stack, "refresh_token", &refresh);
+    stack.api().bearer(refreshed["access_token"].as_str().unwrap()).get("/api/v1/workspace/tools").ok();
+
     let mut guest = stack.stranger();
     guest.email = "guest@example.org".to_owned();
     guest.join(&text("/inviteCode"));
@@ -101,9 +168,10 @@ fn freeze_a_workspace() {
     let stack = Stack::private();
     let owner = stack.person();
     let member = stack.member(&owner, "member");
+    make_old_history(&stack, &owner);
     owner.write("plans/move.md", "\u{feff}# Move\r\n\r\n- [ ] Book the van\r\n- [ ] Pack the kitchen\r\n");
     owner.write("café 🚚.txt", b"Latin-1: caf\xe9");
-    owner.write("images/dot.png", b"\x89PNG\r\n\x1a\n\0\xff");
+    owner.write("images/dot.png", b"\x89PNG\r\n\x1a\n");
     for name in ["old.md", "gone.md", "private.md"] {
         owner.write(name, format!("This was {name}.\n"));
     }
@@ -112,18 +180,27 @@ fn freeze_a_workspace() {
     owner.ok(&["checkpoints", "create", "Before the move"]);
     std::fs::rename(owner.folder.join("old.md"), owner.folder.join("new.md")).unwrap();
     std::fs::remove_file(owner.folder.join("gone.md")).unwrap();
+    owner.write("images/dot.png", b"\x89PNG\r\n\x1a\n\0\xff");
     owner.sync();
 
     let token = owner.token(&["full"]);
     let keyed = owner.keyed(&token);
     keyed.post("/api/v1/records", json!({ "title": "Renew the lease", "status": "todo" })).ok();
     keyed.post("/api/v1/boards", json!({ "brief": "# Plan\n\n## Ideas\n\n- First\n" })).ok();
-    let agent = owner.connect(&["todo", "plans/move.md", "--write"]);
+    let agent = owner.connect(&["todo", "plans/move.md", "--write", "--daily-writes", "1"]);
     let document = file_id(&owner, "plans/move.md");
     let item = agent.tool("todo_read", json!({ "documentId": document })).ok()["items"][0]["ref"].take();
     let tick = json!({ "documentId": document, "item": item, "done": true, "idempotencyKey": "tick" });
     let answers = answers(&owner, &token, &agent.api.with("x-leasehold-run", "night"), &tick);
     assert_eq!(stack.sql_one("SELECT count(*) FROM docs.versions WHERE version > snapshot_version"), "1");
+
+    stack.admin(&["carry", "example.org"]);
+    // Push is off, so nothing is ever sent here.
+    stack.sql(&format!(
+        "INSERT INTO docs.push_subscriptions SELECT '{}', id, user_id, 'https://push.example/1', 0
+         FROM oauth.credentials WHERE kind = 'session' AND user_id = '{}'",
+        owner.workspace_id, owner.user_id
+    ));
 
     let secrets = |person: &Person| {
         json!({
@@ -136,17 +213,18 @@ fn freeze_a_workspace() {
         "workspaceId": owner.workspace_id, "owner": secrets(&owner), "member": secrets(&member),
         "inviteCode": owner.json(&["invite", "guest@example.org", "--seat", "viewer"])["inviteCode"],
         "token": token.token(), "grantId": agent.grant_id, "connectionToken": agent.token, "tick": tick, "answers": answers,
+        "session": owner.session().token(), "oauth": authorize_a_client(&stack, &owner),
     });
     std::fs::write(fixture("workspace.json"), format!("{frozen:#}\n")).unwrap();
 
-    // The tables left out are filled by the migrations or by the running services.
     let mut dump = Command::new("pg_dump");
     dump.args(["--data-only", "--column-inserts", "--dbname", &stack.admin_url()]);
-    dump.args(
-        ["*.migrations", "oauth.(plans|proof_key|ticket_keys|setup_codes)"]
-            .map(|tables| format!("--exclude-table={tables}")),
-    );
+    dump.arg(format!("--exclude-table=*.{NOT_FROZEN}"));
     let dump = succeeds(&mut dump);
+    for table in stack.tables().iter().filter(|table| !NOT_FROZEN.contains(table.split_once('.').unwrap().1))
+    {
+        assert!(dump.contains(&format!("INSERT INTO {table} ")), "the fixture has no row of {table}");
+    }
     let rows: Vec<&str> =
         dump.lines().filter(|line| line.starts_with("INSERT ") || line.contains(".setval(")).collect();
     std::fs::write(fixture("rows.sql"), rows.join("\n") + "\n").unwrap();

@@ -18,6 +18,7 @@ use tonic::{Code, Status};
 use tower::ServiceExt;
 
 use crate::call::Call;
+use crate::gathered::Gathered;
 use crate::telemetry::{Outcome, traces};
 use crate::{CONNECTION_WINDOW, FRAME_BYTES, PING_INTERVAL, Peer, Process, STREAM_WINDOW};
 
@@ -71,7 +72,7 @@ impl Process {
                     .max_pending_accept_reset_streams(CONCURRENT_CALLS as usize)
                     .keep_alive_interval(PING_INTERVAL)
                     .auto_date_header(false)
-                    .serve_connection(TokioIo::new(stream), service);
+                    .serve_connection(TokioIo::new(Gathered::new(stream)), service);
                 if let Err(error) = watcher.watch(connection).await {
                     tracing::debug!(peer = peer.name(), %error, "a connection broke");
                 }

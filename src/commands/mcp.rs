@@ -82,12 +82,10 @@ struct Proxy {
 impl Proxy {
     async fn connect(client: Client) -> Result<Proxy> {
         let credential: IntrospectResponse = client.get("/api/v1/auth/introspect").await?;
-        let is_held = |family: &Family| {
-            let scopes = [family.read_scopes(), family.write_scopes()].concat();
-            credential.scopes.iter().any(|scope| scopes.contains(&scope.as_str()))
-        };
+        let is_held =
+            |family: &Family| credential.scopes.iter().any(|scope| family.scopes().contains(&scope.as_str()));
         let family = Family::ALL.into_iter().find(is_held).unwrap_or(Family::Workspace);
-        let tools_path = format!("{}tools", family.mcp_path().trim_end_matches("mcp"));
+        let tools_path = format!("{}/tools", family.prefix());
         let listing = client.get(&tools_path).await?;
         let key_session = match family {
             Family::Workspace => KeySession::open(&client, credential.workspace_id).await?,

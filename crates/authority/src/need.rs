@@ -45,6 +45,11 @@ impl Family {
         [self.read_scopes(), self.write_scopes()].concat()
     }
 
+    /// What the paths of the family's endpoints start with.
+    pub fn prefix(self) -> &'static str {
+        self.mcp_path().trim_end_matches("/mcp")
+    }
+
     /// The path of the family's MCP endpoint, which is also its OAuth resource.
     pub fn mcp_path(self) -> &'static str {
         match self {

@@ -26,6 +26,7 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub const SNAPSHOT: &'static str = "snapshot";
     pub const SPLICES: &'static str = "splices";
+    pub const OUTCOME: &'static str = "outcome";
 
     /// The whole content of one version of a file.
     pub fn snapshot(workspace: Uuid, file: Uuid, version: i64) -> Self {
@@ -53,9 +54,9 @@ impl<'a> Context<'a> {
     }
 }
 
-/// SHA-256. Only ever give it ciphertext: a hash of plaintext would let the database test guesses.
-pub fn ciphertext_hash(sealed: &[u8]) -> [u8; 32] {
-    digest(&SHA256, sealed).as_ref().try_into().expect("SHA-256 gives 32 bytes")
+/// Never store the hash of plaintext: it would let the database test guesses.
+pub fn sha256(bytes: &[u8]) -> [u8; 32] {
+    digest(&SHA256, bytes).as_ref().try_into().expect("SHA-256 gives 32 bytes")
 }
 
 /// Keeps a purpose from running into the bytes after it.

@@ -10,6 +10,8 @@ use crate::{CryptoError, DocumentPath, Result, fill_random};
 
 /// The purpose of a path's MAC and of its envelope.
 pub const PATH_PURPOSE: &str = "path";
+pub const IDEMPOTENCY_KEY_PURPOSE: &str = "idempotency-key";
+pub const FINGERPRINT_PURPOSE: &str = "fingerprint";
 
 const KEY_BYTES: usize = 32;
 

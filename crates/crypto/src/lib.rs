@@ -11,7 +11,7 @@ pub mod splices;
 mod wrapping;
 
 pub use envelope::{Context, ENVELOPE_OVERHEAD, ciphertext_hash};
-pub use keyring::{Keyring, PATH_PURPOSE};
+pub use keyring::{FINGERPRINT_PURPOSE, IDEMPOTENCY_KEY_PURPOSE, Keyring, PATH_PURPOSE};
 pub use path::{DocumentPath, MAX_PATH_BYTES, MAX_SEGMENT_BYTES, PathError};
 pub use wrapping::{
     KDF_ITERATIONS, PassphraseKeys, SALT_BYTES, SecretCode, WrappingKey, check_kdf, random_salt,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use leasehold_authority::{Permit, metadata};
-use leasehold_crypto::ciphertext_hash as sha256;
+use leasehold_crypto::{Context, FINGERPRINT_PURPOSE, IDEMPOTENCY_KEY_PURPOSE, sha256};
 use leasehold_errors::{Code, Envelope, Error, Result};
 use prost::Message;
 use uuid::Uuid;
@@ -14,7 +14,6 @@ use crate::bodies::damaged;
 use crate::journal::CommitRequest;
 use crate::{Body, Change, File, Freshness, Journal, SealedWrite, Store, operation};
 
-const OUTCOME: &str = "outcome";
 /// The first byte of a stored outcome: a protobuf reply follows, or an error envelope in JSON.
 const SUCCESS: u8 = 0;
 const FAILURE: u8 = 1;
@@ -30,7 +29,7 @@ pub struct Intent {
 }
 
 impl Intent {
-    /// `action` names the route or tool in history and runs.
+    /// `action` names the route or tool, and is stored with each change.
     pub fn new(action: &'static str) -> Intent {
         Intent { action, file: None, turn: None, once: None }
     }
@@ -166,11 +165,15 @@ impl Store {
             let scoped_key =
                 [self.key_owner(permit).as_bytes(), self.key_scope(intent).as_bytes(), &key[..]].concat();
             binding = sha256(&scoped_key);
-            operations.push(operation::mac("idempotency-key", scoped_key));
+            operations.push(operation::mac(IDEMPOTENCY_KEY_PURPOSE, scoped_key));
             // Bound to the key, so that equal requests do not look equal in the journal.
-            operations
-                .push(operation::mac("fingerprint", [&binding, digest, intent.action.as_bytes()].concat()));
-            operations.extend(outcome.map(|outcome| operation::seal(OUTCOME, subject, 0, &binding, outcome)));
+            operations.push(operation::mac(
+                FINGERPRINT_PURPOSE,
+                [&binding, digest, intent.action.as_bytes()].concat(),
+            ));
+            operations.extend(
+                outcome.map(|outcome| operation::seal(Context::OUTCOME, subject, 0, &binding, outcome)),
+            );
         }
 
         let mut outputs = self.cipher(permit, operations).await?.into_iter();
@@ -185,7 +188,7 @@ impl Store {
             Written { reply: None, replayed: false, cursor: committed.cursor, files: Vec::new() };
         if let Some(sealed) = committed.replayed {
             let opened = self
-                .cipher(permit, vec![operation::open(OUTCOME, subject, 0, &binding, sealed)])
+                .cipher(permit, vec![operation::open(Context::OUTCOME, subject, 0, &binding, sealed)])
                 .await?
                 .remove(0);
             if opened.failed {

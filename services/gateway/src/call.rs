@@ -5,8 +5,6 @@ use std::sync::{Arc, Mutex, OnceLock};
 use axum::body::{Body, HttpBody};
 use axum::extract::{FromRequestParts, RawPathParams, Request};
 use bytes::Bytes;
-use futures_util::StreamExt;
-use futures_util::stream::BoxStream;
 use http::header::AUTHORIZATION;
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue};
@@ -152,19 +150,6 @@ impl Call {
 
     pub async fn invoke_on<R: Rpc>(&self, channel: &Channel, request: R) -> Result<R::Response> {
         message(self.caller.unary(channel, R::PATH, request.encode_to_vec().into()).await?)
-    }
-
-    /// Calls an RPC that streams its replies.
-    pub async fn open<R: Rpc>(&self, request: R) -> Result<BoxStream<'static, Result<R::Response>>> {
-        let channel = self.caller.gateway.channel(peer_of(R::PATH));
-        let replies = self.caller.open(channel, R::PATH, request.encode_to_vec().into()).await?;
-        Ok(replies.map(|reply| message(reply?)).boxed())
-    }
-
-    /// A request for a generated client. Such a call cannot be made twice, so its ticket is new.
-    pub async fn grpc_request<M>(&self, message: M) -> Result<tonic::Request<M>> {
-        self.caller.fresh_ticket().await?;
-        self.caller.request(message).await
     }
 }
 

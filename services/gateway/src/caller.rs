@@ -113,7 +113,7 @@ impl Caller {
         refusal
     }
 
-    pub async fn request<M>(&self, message: M) -> Result<tonic::Request<M>> {
+    async fn request<M>(&self, message: M) -> Result<tonic::Request<M>> {
         let ticket = if self.token.is_some() { Some(self.ticket().await?) } else { None };
         Ok(self.request_with(ticket.as_deref(), message))
     }

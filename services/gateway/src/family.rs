@@ -20,7 +20,7 @@ pub(crate) const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resourc
 
 pub(crate) fn routes(toolset: &'static Toolset) -> Vec<Route> {
     let family = toolset.family;
-    let tools_path = format!("{}tools", family.mcp_path().trim_end_matches("mcp"));
+    let tools_path = format!("{}/tools", family.prefix());
     let endpoint = Endpoint::new(toolset);
     let mut routes = vec![
         Route::custom(Method::POST, family.mcp_path(), "The Streamable HTTP MCP endpoint", move |call| {

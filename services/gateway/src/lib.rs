@@ -4,6 +4,7 @@
 //! checks (`origin`), finds its row ([`route`]), has its arguments merged and encoded (`arguments`,
 //! `transcode`), and is sent on with a ticket in place of its token (`caller`, `tickets`).
 
+mod answer;
 mod arguments;
 pub mod body;
 pub mod call;

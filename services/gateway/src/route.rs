@@ -1,27 +1,25 @@
-//! A row of the route table, and how a request to it is answered.
+//! A row of the route table.
 
 use std::sync::Arc;
 
-use axum::extract::Request;
 use axum::response::Response;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use http::header::{CONNECTION, HOST};
-use http::{HeaderValue, Method};
+use http::Method;
 use leasehold_authority::Family;
-use leasehold_errors::{Code, Result};
+use leasehold_errors::Result;
 use prost::Message;
 use schemars::JsonSchema;
 use serde_json::Value;
 
-use crate::arguments::{Parameters, parse_body};
+use crate::answer::{start_session, transcode};
+use crate::arguments::Parameters;
 use crate::body::{DEFAULT_BODY, SMALL_BODY};
 use crate::call::Call;
 use crate::events::{self, EventId};
 use crate::schema::Describe;
 pub use crate::transcode::JsonRpc;
-use crate::transcode::{Transcoder, message, sized};
-use crate::{Gateway, cookie, family, reply};
+use crate::transcode::{Transcoder, message};
 
 type Handler = Box<dyn Fn(Call) -> BoxFuture<'static, Result<Response>> + Send + Sync>;
 type Render = Arc<dyn Fn(Bytes) -> Result<Response> + Send + Sync>;
@@ -39,10 +37,10 @@ pub struct Route {
     /// Set where the row is a door of one family, and so an OAuth resource.
     pub(crate) family: Option<Family>,
     pub(crate) documented: Documented,
-    handler: Handler,
+    pub(crate) handler: Handler,
     rpc: Option<Transcoder>,
-    render: Option<Render>,
-    ends_session: bool,
+    pub(crate) render: Option<Render>,
+    pub(crate) ends_session: bool,
     pub(crate) carries_keys: bool,
     pub(crate) records_door: bool,
 }
@@ -235,58 +233,4 @@ impl Route {
     pub(crate) fn success(&self) -> u16 {
         self.documented.statuses.first().copied().unwrap_or(200)
     }
-
-    pub(crate) async fn answer(self: Arc<Self>, gateway: Arc<Gateway>, request: Request) -> Response {
-        let ends_session = self.ends_session && cookie::is_from_console(request.headers());
-        let host = request.headers().get(HOST).cloned();
-        let outcome =
-            async { (self.handler)(Call::new(gateway.clone(), self.clone(), request).await?).await };
-        let mut response = outcome.await.unwrap_or_else(|error| {
-            let mut response = reply::error(&error);
-            if self.records_door && error.code == Code::SubscriptionRequired {
-                *response.status_mut() = http::StatusCode::UNAUTHORIZED;
-            }
-            if let Some(family) = self.family {
-                family::challenge(
-                    family,
-                    &family::resource_origin(&gateway, host.as_ref()),
-                    &error,
-                    &mut response,
-                );
-            }
-            response
-        });
-        if ends_session && !response.status().is_server_error() {
-            cookie::SESSION.write(&gateway, &mut response, None);
-        }
-        if self.carries_keys {
-            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
-        }
-        response
-    }
-}
-
-async fn forward(call: &Call, rpc: Transcoder) -> Result<Bytes> {
-    let request = call.encoded(rpc).await?;
-    call.caller.unary(&call.channel(rpc.peer), rpc.path, request).await
-}
-
-async fn transcode(call: Call, rpc: Transcoder) -> Result<Response> {
-    let reply = forward(&call, rpc).await?;
-    let (status, render) = (call.route.success(), call.route.render.clone());
-    sized(reply.len(), move || match render {
-        Some(render) => render(reply),
-        None => Ok(reply::content(status, reply::JSON, (rpc.decode)(reply)?)),
-    })
-    .await
-}
-
-async fn start_session(call: Call, rpc: Transcoder) -> Result<Response> {
-    let mut session = parse_body((rpc.decode)(forward(&call, rpc).await?)?.as_bytes())?;
-    let token = cookie::is_from_console(call.headers()).then(|| session.shift_remove("token")).flatten();
-    let mut response = reply::json(call.route.success(), &session);
-    if let Some(Value::String(token)) = token {
-        cookie::SESSION.write(&call.caller.gateway, &mut response, Some(&token));
-    }
-    Ok(response)
 }

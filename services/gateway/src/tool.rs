@@ -15,16 +15,6 @@ use crate::schema::{Object, properties, take_property};
 use crate::transcode::{JsonRpc, Transcoder, sized};
 
 const IDEMPOTENCY_KEY: &str = "idempotencyKey";
-const SCOPES: [Need; 8] = [
-    Need::TodoRead,
-    Need::TodoWrite,
-    Need::KanbanRead,
-    Need::KanbanWrite,
-    Need::DocumentsRead,
-    Need::DocumentsWrite,
-    Need::RecordsRead,
-    Need::RecordsWrite,
-];
 
 pub struct Tool {
     pub name: &'static str,
@@ -39,17 +29,12 @@ pub struct Tool {
 }
 
 impl Tool {
-    pub fn read<R: JsonRpc>(name: &'static str, scope: &str, description: &'static str) -> Tool {
-        Tool::new(name, scope, description, Transcoder::of::<R>())
+    pub fn write<R: JsonRpc>(name: &'static str, need: Need, description: &'static str) -> Tool {
+        Tool { writes: true, ..Tool::read::<R>(name, need, description) }
     }
 
-    pub fn write<R: JsonRpc>(name: &'static str, scope: &str, description: &'static str) -> Tool {
-        Tool { writes: true, ..Tool::read::<R>(name, scope, description) }
-    }
-
-    fn new(name: &'static str, scope: &str, description: &'static str, rpc: Transcoder) -> Tool {
-        let need =
-            SCOPES.into_iter().find(|need| need.as_str() == scope).expect("a tool needs a family's scope");
+    pub fn read<R: JsonRpc>(name: &'static str, need: Need, description: &'static str) -> Tool {
+        let rpc = Transcoder::of::<R>();
         let parameters = Parameters::of(rpc.request);
         Tool {
             name,

@@ -3,7 +3,9 @@
 use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
 use leasehold_authority::{Family, Need, Ticket};
-use leasehold_crypto::{Context, DocumentPath, Keyring, PATH_PURPOSE};
+use leasehold_crypto::{
+    Context, DocumentPath, FINGERPRINT_PURPOSE, IDEMPOTENCY_KEY_PURPOSE, Keyring, PATH_PURPOSE,
+};
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::keyvault::cipher_service_server::CipherService;
 use leasehold_proto::keyvault::{
@@ -90,8 +92,8 @@ impl Reach<'_> {
         }
         let allowed = !self.confined
             || match (verb, purpose) {
-                (Verb::Mac, "idempotency-key" | "fingerprint") => true,
-                (Verb::Seal | Verb::Open, Context::SNAPSHOT | Context::SPLICES | "outcome")
+                (Verb::Mac, IDEMPOTENCY_KEY_PURPOSE | FINGERPRINT_PURPOSE) => true,
+                (Verb::Seal | Verb::Open, Context::SNAPSHOT | Context::SPLICES | Context::OUTCOME)
                 | (Verb::OpenPath, _) => self.ticket.reaches(id_of(operation)?),
                 _ => false,
             };

@@ -33,8 +33,7 @@ impl Process {
     /// Serves `routes`, with health and reflection, until shutdown.
     ///
     /// A row of `callers` names a method (`/package.Service/Method`) or a whole service (`/package.Service/`).
-    /// A method's own row wins, and a method with no row is refused. Handlers find the [`Peer`] in the
-    /// request's extensions.
+    /// A method's own row wins, and a method with no row is refused.
     pub async fn serve_grpc(&self, routes: Routes, callers: Callers) -> Result<()> {
         let mut services: Vec<_> = callers.iter().filter_map(|(path, _)| path.split('/').nth(1)).collect();
         services.sort_unstable();
@@ -94,7 +93,7 @@ impl Process {
         routes: Routes,
         callers: Callers,
         peer: Peer,
-        mut request: Request<Incoming>,
+        request: Request<Incoming>,
     ) -> impl Future<Output = Result<Response<Body>, Infallible>> {
         let started = Instant::now();
         let span = traces::server_span(request.uri().path().trim_start_matches('/'), request.headers());
@@ -109,7 +108,6 @@ impl Process {
                 let refusal = format!("A {peer} certificate may not call {}.", uri.path());
                 return Ok(Status::permission_denied(refusal).into_http());
             }
-            request.extensions_mut().insert(peer);
             let reply = routes.oneshot(request);
             let response = match deadline {
                 None => reply.await?,

@@ -41,8 +41,7 @@ struct UnlockRequest {
 pub fn routes() -> Vec<Route> {
     let mut routes = under("/api/v1");
     for family in Family::ALL {
-        let prefix = family.mcp_path().trim_end_matches("/mcp");
-        routes.extend(under(prefix).into_iter().map(|route| route.with("family", family.as_str())));
+        routes.extend(under(family.prefix()).into_iter().map(|route| route.with("family", family.as_str())));
     }
     let everything = "/api/v1/workspaces/{workspaceId}/lock";
     routes.push(Route::post::<LockEverythingRequest>(

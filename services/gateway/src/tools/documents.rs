@@ -1,11 +1,12 @@
 //! The workspace family's tools for documents.
 
+use leasehold_authority::Need;
 use leasehold_proto::docs::*;
 
 use crate::tool::Tool;
 
-const READ: &str = "documents:read";
-const WRITE: &str = "documents:write";
+const READ: Need = Need::DocumentsRead;
+const WRITE: Need = Need::DocumentsWrite;
 
 pub fn tools() -> Vec<Tool> {
     vec![

@@ -1,5 +1,6 @@
 //! The Kanban tools.
 
+use leasehold_authority::Need;
 use leasehold_proto::todo::{
     ApplyCardCommandsRequest, ArchiveCardRequest, CreateCardRequest, ListBoardsRequest, MoveCardRequest,
     ReadBoardRequest, UpdateCardRequest,
@@ -7,8 +8,8 @@ use leasehold_proto::todo::{
 
 use crate::tool::Tool;
 
-const READ: &str = "kanban:read";
-const WRITE: &str = "kanban:write";
+const READ: Need = Need::KanbanRead;
+const WRITE: Need = Need::KanbanWrite;
 
 pub fn tools() -> Vec<Tool> {
     vec![

@@ -1,11 +1,12 @@
 //! The workspace family's tools for records and boards.
 
+use leasehold_authority::Need;
 use leasehold_proto::docs::*;
 
 use crate::tool::Tool;
 
-const READ: &str = "records:read";
-const WRITE: &str = "records:write";
+const READ: Need = Need::RecordsRead;
+const WRITE: Need = Need::RecordsWrite;
 
 pub fn tools() -> Vec<Tool> {
     vec![

@@ -1,5 +1,6 @@
 //! The TODO tools. A model pays for every byte of their listing, which is kept under 8 KB.
 
+use leasehold_authority::Need;
 use leasehold_proto::todo::{
     ApplyItemCommandsRequest, CreateItemRequest, InitializeIdsRequest, ListDocumentsRequest,
     ReadItemsRequest, ReorderItemRequest, SetDoneRequest, UpdateItemRequest,
@@ -7,8 +8,8 @@ use leasehold_proto::todo::{
 
 use crate::tool::Tool;
 
-const READ: &str = "todo:read";
-const WRITE: &str = "todo:write";
+const READ: Need = Need::TodoRead;
+const WRITE: Need = Need::TodoWrite;
 
 pub fn tools() -> Vec<Tool> {
     let tools = [

@@ -75,6 +75,11 @@ impl Canvas {
         format!("{bom}{{{ending}\t{}{ending}}}", members.join(&format!(",{ending}\t")))
     }
 
+    /// Takes the byte order mark and line endings of another board's file.
+    pub fn written_like(self, other: &Self) -> Self {
+        Self { has_bom: other.has_bom, line_ending: other.line_ending, ..self }
+    }
+
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }

@@ -1,14 +1,12 @@
 //! Combines two sets of edits to one base.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 
+use crate::edges::{BOM, lacks_final_newline, whole_lines};
 use crate::edits::smallest_edits;
 use crate::nesting::{join_insertions, strays};
 use crate::{Hunk, LineDiff, align_line_endings};
-
-const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// Lines that the two sides changed in different ways. Ranges count lines from 0.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,7 +29,6 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, Vec<Cla
         return Ok(theirs.to_vec());
     }
     let aligned = align_line_endings([base, ours, theirs]);
-    // A byte-order mark and a missing final newline belong to the file, not to its first and last line.
     let texts @ [base, ours, theirs] = aligned.each_ref().map(|text| &**text);
     let newline =
         last_line_ending(base).or(last_line_ending(ours).max(last_line_ending(theirs))).unwrap_or(b"\n");
@@ -54,15 +51,6 @@ fn merge_flag([base, ours, theirs]: [bool; 3]) -> bool {
 
 fn last_line_ending(text: &[u8]) -> Option<&'static [u8]> {
     memchr::memrchr(b'\n', text).map(|at| if text[..at].ends_with(b"\r") { &b"\r\n"[..] } else { b"\n" })
-}
-
-fn lacks_final_newline(text: &[u8]) -> bool {
-    !text.is_empty() && text != BOM && !text.ends_with(b"\n")
-}
-
-fn whole_lines<'a>(text: &'a [u8], newline: &[u8]) -> Cow<'a, [u8]> {
-    let body = text.strip_prefix(BOM).unwrap_or(text);
-    if lacks_final_newline(text) { [body, newline].concat().into() } else { body.into() }
 }
 
 /// One side's edits that have not been merged yet.

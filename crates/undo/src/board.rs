@@ -17,10 +17,11 @@ pub fn merge(after: &[u8], now: &[u8], before: &[u8]) -> Result<Vec<u8>, Vec<Cla
     let board = merged.and_then(|merged| Canvas::parse(&merged.to_string()).ok());
     let board = board
         .ok_or_else(|| Clash::of_file("An item that the run changed on this board has changed again."))?;
-    if loose_connectors(&board) > parse(now).map_or(0, |now| loose_connectors(&now)) {
+    let now = parse(now).unwrap_or_default();
+    if loose_connectors(&board) > loose_connectors(&now) {
         return Err(Clash::of_file("An item that the run added to this board has been connected to since."));
     }
-    Ok(board.to_json().into_bytes())
+    Ok(board.written_like(&now).to_json().into_bytes())
 }
 
 /// One sentence for each note, frame and connector that changed.

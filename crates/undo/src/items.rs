@@ -9,42 +9,33 @@ use std::collections::BTreeMap;
 
 use leasehold_markdown::matching::{Entry, Pairs};
 use leasehold_markdown::{Document, Outline};
-use leasehold_merge::LineDiff;
+use leasehold_merge::{BOM, LineDiff, lacks_final_newline, whole_lines};
 
 use crate::{Clash, ClashingLines, merge_whole};
 
-const BOM: &str = "\u{feff}";
-
 /// Gives `None` where the items are no help: there are none, or the text around them decides the outcome.
-pub fn merge(after: &str, now: &str, before: &str) -> Result<Option<String>, Vec<Clash>> {
-    let newline = if now.contains("\r\n") { "\r\n" } else { "\n" };
-    let texts = [after, now, before].map(|text| whole_lines(text, newline));
-    let [Ok(a), Ok(n), Ok(b)] = texts.each_ref().map(|text| Outline::parse(text)) else { return Ok(None) };
-    let base = top_items(&texts[0], &a);
-    let sides = Sides {
-        now: Side::new(&texts[1], top_items(&texts[1], &n), &base),
-        before: Side::new(&texts[2], top_items(&texts[2], &b), &base),
-        after: Side::new(&texts[0], top_items(&texts[0], &a), &base),
-    };
+pub fn merge(after: &[u8], now: &[u8], before: &[u8]) -> Result<Option<Vec<u8>>, Vec<Clash>> {
+    let newline = if now.windows(2).any(|pair| pair == b"\r\n") { "\r\n" } else { "\n" };
+    let texts = [after, now, before].map(|text| whole_lines(text, newline.as_bytes()));
+    let parsed = texts.each_ref().map(|text| {
+        let text = str::from_utf8(text).ok()?;
+        Some((text, Outline::parse(text).ok()?))
+    });
+    let [Some(a), Some(n), Some(b)] = &parsed else { return Ok(None) };
+    let base = top_items(a.0, &a.1);
+    let [a, n, b] = [a, n, b].map(|(text, outline)| Side::new(text, top_items(text, outline), &base));
+    let sides = Sides { after: a, now: n, before: b };
     if sides.now.items.is_empty() && sides.before.items.is_empty() {
         return Ok(None);
     }
     let Some(mut merged) = sides.weave(&sides.fates()?) else { return Ok(None) };
 
-    let flag = |test: fn(&str) -> bool| merge_whole(test(after), test(now), test(before)) == Some(true);
+    let flag = |test: fn(&[u8]) -> bool| merge_whole(test(after), test(now), test(before)) == Some(true);
     if flag(lacks_final_newline) {
         merged.truncate(merged.strip_suffix(newline).unwrap_or(&merged).len());
     }
-    Ok(Some(if flag(|text| text.starts_with(BOM)) { format!("{BOM}{merged}") } else { merged }))
-}
-
-fn lacks_final_newline(text: &str) -> bool {
-    !text.is_empty() && !text.ends_with('\n')
-}
-
-fn whole_lines<'a>(text: &'a str, newline: &str) -> Cow<'a, str> {
-    let text = text.strip_prefix(BOM).unwrap_or(text);
-    if lacks_final_newline(text) { format!("{text}{newline}").into() } else { text.into() }
+    let bom = if flag(|text| text.starts_with(BOM)) { BOM } else { b"" };
+    Ok(Some([bom, merged.as_bytes()].concat()))
 }
 
 fn top_items<'a>(text: &'a str, outline: &'a Outline) -> Vec<Entry<'a>> {
@@ -97,8 +88,19 @@ impl<'a> Side<'a> {
         counts
     }
 
-    /// The text with only the items that stay, and those that this side puts back, each with its line in it.
-    fn lift(&self, fates: &[Fate<'a>], me: Option<Placer>) -> (String, Vec<(usize, Placed<'a>)>) {
+    /// For each item, whether it was put at the top of its section, above those that were there.
+    fn on_top(&self) -> Vec<bool> {
+        let mut on_top = Vec::with_capacity(self.items.len());
+        for section in self.items.chunk_by(|a, b| a.section == b.section) {
+            let origins = &self.origins[on_top.len()..][..section.len()];
+            let first_kept = origins.iter().position(|origin| origin.is_some_and(|at| self.in_place[at]));
+            on_top.extend((0..section.len()).map(|index| index < first_kept.unwrap_or(0)));
+        }
+        on_top
+    }
+
+    /// The text with only the items that stay, and those that this side puts back.
+    fn lift(&self, fates: &[Fate<'a>], me: Option<Placer>) -> (String, Vec<Lifted<'a>>) {
         let (mut rest, mut lifted) = (String::with_capacity(self.text.len()), Vec::new());
         let (mut copied, mut line) = (0, 0);
         let mut keep = |text: &str| {
@@ -106,13 +108,15 @@ impl<'a> Side<'a> {
             line += text.matches('\n').count();
             line
         };
-        for (index, item) in self.items.iter().enumerate() {
+        for (index, (item, on_top)) in self.items.iter().zip(self.on_top()).enumerate() {
             let line = keep(self.text.get(copied..item.span.start).unwrap_or_default());
             copied = item.span.end;
             match self.origins[index].map(|origin| &fates[origin]) {
-                None => lifted.push((line, self.placed(index))),
+                None => lifted.push(Lifted { line, on_top, item: self.placed(index) }),
                 Some(Fate::Stays(item)) => drop(keep(&item.lines)),
-                Some(Fate::Moves(placer, item)) if Some(*placer) == me => lifted.push((line, item.clone())),
+                Some(Fate::Moves(placer, item)) if Some(*placer) == me => {
+                    lifted.push(Lifted { line, on_top, item: item.clone() })
+                }
                 Some(Fate::Moves(..) | Fate::Goes) => {}
             }
         }
@@ -125,6 +129,13 @@ impl<'a> Side<'a> {
 struct Placed<'a> {
     lines: Cow<'a, str>,
     section: &'a str,
+}
+
+struct Lifted<'a> {
+    item: Placed<'a>,
+    /// Its place in the text that it was lifted out of.
+    line: usize,
+    on_top: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -203,17 +214,20 @@ impl<'a> Sides<'a> {
         let (before, mut from_before) = self.before.lift(fates, Some(Placer::Before));
         // What is back already, as after an earlier undo, is not put back again.
         let mut back = self.now.count_untraced();
-        from_before.retain(|(_, item)| {
+        from_before.retain(|Lifted { item, .. }| {
             back.get_mut(item).filter(|count| **count > 0).map(|count| *count -= 1).is_none()
         });
 
         let staying =
             fates.iter().filter_map(|fate| if let Fate::Stays(item) = fate { Some(item) } else { None });
         let mut expected: Vec<_> =
-            staying.chain(from_now.iter().chain(&from_before).map(|(_, item)| item)).collect();
+            staying.chain(from_now.iter().chain(&from_before).map(|lifted| &lifted.item)).collect();
         expected.sort();
+        // What comes back goes above later additions at the same place, unless those were put first.
+        let (on_top, below): (Vec<_>, Vec<_>) = from_now.iter().partition(|lifted| lifted.on_top);
+        let groups = [(&*now, on_top), (&*before, from_before.iter().collect()), (&*now, below)];
         let put_back = |rest: &str| {
-            let woven = insert(rest, [(&before, &from_before), (&now, &from_now)]);
+            let woven = insert(rest, &groups);
             holds_exactly(&woven, &expected).then_some(woven)
         };
         // A heading that the run added, such as DONE, stays if someone's item has come to need it.
@@ -242,12 +256,13 @@ fn adds_only_headings(old: &str, new: &str) -> bool {
     })
 }
 
-/// Puts each side's items into `rest`, at the places that match theirs in that side's own text.
-fn insert(rest: &str, sides: [(&str, &[(usize, Placed)]); 2]) -> String {
+/// Puts each group's items into `rest`, at the places that match theirs in their own text. At one place, the
+/// earlier group goes first.
+fn insert(rest: &str, groups: &[(&str, Vec<&Lifted>)]) -> String {
     let mut insertions = Vec::new();
-    for (own, items) in sides {
+    for (own, items) in groups.iter().filter(|(_, items)| !items.is_empty()) {
         let hunks = LineDiff::new(own.as_bytes(), rest.as_bytes()).hunks;
-        insertions.extend(items.iter().map(|(line, item)| {
+        insertions.extend(items.iter().map(|Lifted { line, item, .. }| {
             let above = hunks[..hunks.partition_point(|hunk| hunk.old.start < *line)].last();
             (above.map_or(*line, |hunk| hunk.new.end + line.saturating_sub(hunk.old.end)), &*item.lines)
         }));

@@ -11,10 +11,8 @@ use crate::{Clash, ClashingLines, items};
 pub fn merge(after: &[u8], now: &[u8], before: &[u8]) -> Result<Vec<u8>, Vec<Clash>> {
     let aligned = leasehold_merge::align_line_endings([after, now, before]);
     let [after, now, before] = aligned.each_ref().map(|text| &**text);
-    if let [Ok(after), Ok(now), Ok(before)] = [after, now, before].map(str::from_utf8)
-        && let Some(merged) = items::merge(after, now, before)?
-    {
-        return Ok(merged.into_bytes());
+    if let Some(merged) = items::merge(after, now, before)? {
+        return Ok(merged);
     }
     let merged = merge_lines(after, now, before)?;
     if !is_well_formed(&merged) && is_well_formed(now) && is_well_formed(before) {
@@ -64,7 +62,7 @@ pub fn doubles_a_task(merged: &[u8], sides: [&[u8]; 2]) -> bool {
 /// The heading and the words of each top-level task.
 fn tasks(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     let mut heading = &b""[..];
-    lines(text).into_iter().filter_map(move |line| match line.trim_ascii_end() {
+    lines(text).into_iter().filter_map(move |line| match without_number(line.trim_ascii_end()) {
         [_, b' ', b'[', _, b']', words @ ..] => Some((heading, words)),
         [b'#', title @ ..] => {
             heading = title;
@@ -72,6 +70,14 @@ fn tasks(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
         }
         _ => None,
     })
+}
+
+/// Leaves a numbered item with a marker of one byte, like any other.
+fn without_number(line: &[u8]) -> &[u8] {
+    match &line[line.iter().take_while(|byte| byte.is_ascii_digit()).count()..] {
+        item @ [b'.' | b')', ..] => item,
+        _ => line,
+    }
 }
 
 fn count<T: Hash + Eq>(values: impl Iterator<Item = T>) -> HashMap<T, usize> {

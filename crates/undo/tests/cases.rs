@@ -136,3 +136,42 @@ fn changes_are_told_in_plain_words() {
     assert_eq!(summary("- [ ] a\n- [ ] b\n", "- [ ] b\n- [ ] a\n"), ["reordered items"]);
     assert!(summary("Prose.\n", "Other prose.\n").is_empty());
 }
+
+#[test]
+fn an_item_that_is_back_and_ticked_is_not_doubled_whatever_its_marker() {
+    for marker in ["-", "1.", "12)"] {
+        let texts = ["- [ ] a\n- [ ] b\n", "- [ ] a\n", "- [ ] a\n- [x] b\n"];
+        let [before, after, now] = texts.map(|text| text.replace('-', marker));
+        assert!(undo("a.md", &before, &after, &now).is_err_and(|why| why.contains("double")), "{marker}");
+    }
+}
+
+#[test]
+fn a_merged_board_keeps_its_line_endings_and_byte_order_mark() {
+    let board = |x: i32, text: &str| {
+        let note =
+            format!(r#"{{"id":"a","type":"text","x":{x},"y":0,"width":9,"height":9,"text":"{text}"}}"#);
+        format!("\u{feff}{{\r\n\t\"nodes\":[\r\n\t\t{note}\r\n\t],\r\n\t\"edges\":[]\r\n}}")
+    };
+    assert_eq!(undo("a.canvas", &board(0, "old"), &board(0, "new"), &board(5, "new")), Ok(board(5, "old")));
+}
+
+#[test]
+fn a_card_added_above_the_others_stays_first() {
+    let board = |lanes: &str| {
+        let cards = |lane: &str| lane.chars().map(|card| format!("- [ ] {card}\n")).collect::<String>();
+        let (next, doing) = lanes.split_once('|').unwrap();
+        format!("---\nkanban-plugin: board\n---\n\n## Next\n\n{}\n## Doing\n\n{}", cards(next), cards(doing))
+    };
+    for case in [
+        ["ab|c", "c|ab", "Pc|ab", "Pab|c"],
+        ["ab|c", "b|ca", "Pb|ca", "Pab|c"],
+        ["ab|c", "ba|c", "PQba|c", "PQab|c"],
+        // One that was added last, or to an empty lane, stays last.
+        ["ab|c", "a|cb", "aP|cb", "abP|c"],
+        ["ab|c", "|cab", "P|cab", "abP|c"],
+    ] {
+        let [before, after, now, expected] = case.map(board);
+        assert_eq!(undo("a.md", &before, &after, &now), Ok(expected), "{case:?}");
+    }
+}

@@ -175,6 +175,18 @@ proptest! {
     }
 
     #[test]
+    fn a_card_since_put_at_the_top_of_a_lane_stays_there(mut edits in edits(), lane in 0..2usize) {
+        edits.iter_mut().for_each(|edit| edit.by_agent = true);
+        let start = starting_text(Format::Board, "", "\n", true);
+        let after = edit_and_undo(&start, &edits)?.0;
+        let heading = format!("## {}\n\n", LANES[lane]);
+        prop_assume!(after.contains(&format!("{heading}- ")));
+        let add_card = |text: &str| text.replace(&heading, &format!("{heading}- [ ] p9 Urgent\n"));
+        let step = Step { before: version(&start), after: version(&after) };
+        prop_assert_eq!(take_back(&[step], version(&add_card(&after))), Ok(version(&add_card(&start))));
+    }
+
+    #[test]
     fn with_no_other_edits_undo_restores_every_byte(start in starts(), mut edits in edits()) {
         edits.iter_mut().for_each(|edit| edit.by_agent = true);
         prop_assert_eq!(edit_and_undo(&start, &edits)?.1, start);

@@ -5,6 +5,7 @@
 //! differ in any item or heading, the plan is refused and there is no output.
 
 mod changes;
+mod comments;
 mod draft;
 mod item;
 pub mod kanban;
@@ -23,6 +24,6 @@ pub mod todo;
 pub use changes::describe_changes;
 pub use draft::{Environment, Handle, Plan};
 pub use item::{Item, Page, Paging};
-pub use outline::{Document, Format, MAX_NESTING_COLUMNS, Outline};
+pub use outline::{Document, Format, Outline};
 pub use refs::is_ref;
 pub use refusal::{Reason, Refusal};

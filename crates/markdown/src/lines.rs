@@ -44,6 +44,18 @@ pub(crate) fn line_number(text: &str, at: usize) -> usize {
     1 + lines_in(text, 0..line_start(text, at)).filter(|&(start, line)| start + line.len() < at).count()
 }
 
+/// Where the title is in the heading that the parser found at `span`: without its `#` marks or underline.
+pub(crate) fn heading_title(text: &str, span: Range<usize>) -> Range<usize> {
+    let last_line = line_start(text, span.end - 1);
+    let is_underlined = last_line > span.start;
+    let written = if is_underlined { &text[span.start..last_line] } else { rest_of_line(text, span.start) };
+    let opened = if is_underlined { written } else { written.trim_start().trim_start_matches('#') };
+    let unclosed = opened.trim_end().trim_end_matches('#');
+    let title = if !is_underlined && unclosed.ends_with([' ', '\t']) { unclosed } else { opened }.trim();
+    let start = span.start + written.len() - opened.trim_start().len();
+    start..start + title.len()
+}
+
 pub(crate) fn bom_length(text: &str) -> usize {
     if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 }
 }

@@ -10,9 +10,16 @@ const MAX_LISTED: usize = 50;
 const MAX_LISTED_BYTES: usize = 300;
 
 /// Text as it is compared: without letter case, and with accents in one encoding.
-pub(crate) fn fold(text: &str) -> String {
+fn fold(text: &str) -> String {
     let lower = text.to_lowercase();
     if lower.is_ascii() || is_nfc(&lower) { lower } else { lower.nfc().collect() }
+}
+
+/// Text as it is searched: without letter case or accents.
+pub(crate) fn searchable(text: &str) -> String {
+    let lower = text.to_lowercase();
+    let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
+    if lower.is_ascii() { lower } else { lower.nfd().filter(|c| !is_accent(c)).nfc().collect() }
 }
 
 /// Titles that can each be typed unambiguously: a repeated one becomes `Tasks #1`, `Tasks #2`.

@@ -44,7 +44,7 @@ fn box_length(status: char) -> usize {
 }
 
 /// The length of the list marker that `bytes` starts with.
-pub(super) fn symbol_length(bytes: &[u8]) -> Option<usize> {
+pub(crate) fn symbol_length(bytes: &[u8]) -> Option<usize> {
     let digits = bytes.iter().take(MAX_DIGITS).take_while(|byte| byte.is_ascii_digit()).count();
     let is_symbol = match bytes.get(digits)? {
         b'-' | b'*' | b'+' => digits == 0,

@@ -5,13 +5,13 @@ mod marker;
 mod parts;
 mod scan;
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
 pub(crate) use families::families;
-pub(crate) use marker::Marker;
+pub(crate) use marker::{Marker, symbol_length};
 pub(crate) use parts::Part;
-pub use scan::MAX_NESTING_COLUMNS;
 pub(crate) use scan::has_heading;
 
 use crate::lines::{line_end, line_number, next_line, without_lone_cr};
@@ -115,6 +115,8 @@ pub struct Outline {
     pub(crate) headings: Vec<Heading>,
     /// The verdict of the strict grammar, once a strict grant has asked for it.
     pub(crate) strictness: OnceLock<Result<()>>,
+    /// The numbered name of each repeated heading, once a read has asked for it.
+    pub(crate) numbered: OnceLock<HashMap<usize, String>>,
 }
 
 impl PartialEq for Outline {
@@ -135,7 +137,8 @@ impl Outline {
     pub fn parse(text: &str) -> Result<Self> {
         let (format, body_start) = (Format::of(text), body_start(&without_lone_cr(text)));
         let (nodes, headings) = scan::scan(text, body_start..text.len(), format)?;
-        let mut outline = Self { format, body_start, nodes, headings, strictness: OnceLock::new() };
+        let (strictness, numbered) = Default::default();
+        let mut outline = Self { format, body_start, nodes, headings, strictness, numbered };
         outline.mark_twins(outline.nodes.iter().map(|node| node.content).collect());
         outline.check_ids(text, outline.nodes.iter().map(|node| node.id))?;
         Ok(outline)
@@ -186,6 +189,7 @@ impl Outline {
         }
         self.headings.splice(stale, headings);
         self.strictness.take();
+        self.numbered.take();
         Ok(())
     }
 

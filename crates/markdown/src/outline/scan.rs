@@ -8,19 +8,19 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::marker::{Marker, symbol_length};
 use super::parts::{Margin, Part};
 use super::{Format, Heading, Node};
+use crate::comments::Comments;
 use crate::lines::{
-    column_after, is_margin, line_start, lines_in, next_line, previous_line, rest_of_line, without_lone_cr,
+    column_after, heading_title, is_margin, line_start, lines_in, next_line, previous_line, without_lone_cr,
 };
 use crate::refs::CONTENT_BITS;
 use crate::refusal::{Refusal, Result};
 use crate::task_line::{id_hash, split_id};
 
 /// How far to the right a list marker or quote mark may stand. The parser's time grows with depth × lines.
-pub const MAX_NESTING_COLUMNS: usize = 256;
+const MAX_NESTING_COLUMNS: usize = 256;
 
 /// Without tables, a rule under one would turn it into a heading.
 const OPTIONS: Options = Options::ENABLE_TABLES;
-const COMMENT: &str = "%%";
 
 pub(crate) fn has_heading(markdown: &str) -> Result<bool> {
     check_nesting(markdown, 0..markdown.len())?;
@@ -79,15 +79,14 @@ struct Scanner<'a> {
     open: Vec<Container>,
     /// The item that the event before this one closed.
     just_closed: Option<usize>,
-    /// Obsidian hides everything between `%%` and `%%`, which CommonMark knows nothing of.
-    hidden_until: usize,
-    in_code: bool,
+    comments: Comments,
     flush_lines: Range<usize>,
 }
 
 impl Scanner<'_> {
     fn take(&mut self, event: &Event, span: Range<usize>) {
         let just_closed = self.just_closed.take();
+        self.comments.take(self.text, event, span.start);
         match event {
             Event::Start(Tag::Item) => {
                 if let Some(previous) = just_closed {
@@ -102,13 +101,10 @@ impl Scanner<'_> {
                     self.close_item(index, span.end);
                 }
             }
-            Event::End(TagEnd::Heading(level)) if self.open.is_empty() && span.start >= self.hidden_until => {
+            Event::End(TagEnd::Heading(level))
+                if self.open.is_empty() && !self.comments.hides(span.start) =>
+            {
                 self.add_heading(span, *level as u8);
-            }
-            Event::Start(Tag::CodeBlock(_)) => self.in_code = true,
-            Event::End(TagEnd::CodeBlock) => self.in_code = false,
-            Event::Text(words) if !self.in_code && words.starts_with(COMMENT) => {
-                self.note_comment(span.start)
             }
             _ => {}
         }
@@ -127,7 +123,7 @@ impl Scanner<'_> {
         let is_item =
             |marker: &Marker| if self.is_board { self.open.is_empty() } else { marker.status.is_some() };
         let marker =
-            Marker::read(self.text, start, at).filter(|marker| at >= self.hidden_until && is_item(marker));
+            Marker::read(self.text, start, at).filter(|marker| !self.comments.hides(at) && is_item(marker));
         let Some(marker) = marker else { return self.push(at, None) };
 
         let index = self.nodes.len();
@@ -193,30 +189,14 @@ impl Scanner<'_> {
         let text = self.text;
         let last_line = line_start(text, span.end - 1);
         let is_underlined = last_line > span.start;
-        let written =
-            if is_underlined { &text[span.start..last_line] } else { rest_of_line(text, span.start) };
-        let opened = if is_underlined { written } else { written.trim_start().trim_start_matches('#') };
-        let unclosed = opened.trim_end().trim_end_matches('#');
-        let title = if !is_underlined && unclosed.ends_with([' ', '\t']) { unclosed } else { opened }.trim();
-        let title_start = span.start + written.len() - opened.trim_start().len();
+        let title = heading_title(text, span.clone());
         let start = line_start(text, span.start);
         self.headings.push(Heading {
             span: start..next_line(text, last_line),
-            title: title_start..title_start + title.len(),
-            title_hash: xxh3_64(title.as_bytes()),
+            title_hash: xxh3_64(text[title.clone()].as_bytes()),
+            title,
             level,
             is_anchor: !is_underlined && text.as_bytes()[start] == b'#',
         });
-    }
-
-    /// A line that starts with `%%` and does not close it hides everything up to the next `%%`.
-    fn note_comment(&mut self, at: usize) {
-        let before = self.text[..at].trim_end_matches([' ', '\t', '>']);
-        let starts_line = matches!(before.chars().next_back(), None | Some('\n' | '\r' | '\u{feff}'));
-        if at >= self.hidden_until && starts_line && self.text[at..].starts_with(COMMENT) {
-            let inside = at + COMMENT.len();
-            let closing = self.text[inside..].find(COMMENT);
-            self.hidden_until = closing.map_or(usize::MAX, |closing| inside + closing + COMMENT.len());
-        }
     }
 }

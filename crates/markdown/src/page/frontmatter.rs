@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::PageError;
 use super::yaml::{self, Entry};
-use crate::lines::{ending_near, line_end, line_start, lines_in, next_line};
+use crate::lines::{bom_length, ending_near, line_end, line_start, lines_in, next_line};
 
 /// A page's top-level frontmatter keys, in file order. Empty when it has no frontmatter.
 #[derive(Debug, Default)]
@@ -36,10 +36,6 @@ impl Frontmatter {
 /// The offset of the first byte after the byte order mark and the frontmatter.
 pub fn body_start(page: &str) -> usize {
     yaml_range(page).map_or_else(|| bom_length(page), |yaml| next_line(page, yaml.end))
-}
-
-fn bom_length(page: &str) -> usize {
-    page.len() - page.strip_prefix('\u{feff}').unwrap_or(page).len()
 }
 
 /// The lines between the two `---` fences.

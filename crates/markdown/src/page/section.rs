@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use pulldown_cmark::{Event, Options, Parser, TagEnd};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{MAX_CANDIDATES, PageError, body_start};
+use crate::comments::Comments;
 use crate::lines::{
-    ending_near, line_end, line_start, next_line, rest_of_line, with_ending, without_lone_cr,
+    bom_length, ending_near, heading_title, line_end, line_start, next_line, rest_of_line, with_ending,
+    without_lone_cr,
 };
+use crate::outline::symbol_length;
 
 /// A name is compared with every heading, so a longer one names none.
 const MAX_NAME_BYTES: usize = 1000;
@@ -43,7 +46,7 @@ pub(super) fn append(page: &mut String, heading: &str, text: &str) -> Result<(),
 }
 
 pub(super) fn append_to_page(page: &mut String, text: &str) {
-    let start = page.len() - page.trim_start_matches('\u{feff}').len();
+    let start = bom_length(page);
     let whole = start..body_end(page);
     let text = without_blank_edges(text);
     if !page[whole.clone()].chars().all(is_blank) {
@@ -75,10 +78,7 @@ fn gap_before_setext(rest: &str, ending: &'static str) -> &'static str {
 }
 
 fn is_list_item(line: &str) -> bool {
-    let line = line.trim_start();
-    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let markers: &[&str] = if after_number.len() < line.len() { &[". ", ") "] } else { &["- ", "* ", "+ "] };
-    markers.iter().any(|marker| after_number.starts_with(marker))
+    symbol_length(line.trim_start().as_bytes()).is_some()
 }
 
 fn is_blank(c: char) -> bool {
@@ -155,37 +155,30 @@ fn path(headings: &[Heading], index: usize) -> String {
     parent.map_or_else(|| title.to_owned(), |parent| format!("{} > {title}", path(headings, parent)))
 }
 
-/// The headings outside frontmatter, code, quotes and lists.
+/// The headings outside frontmatter, code, comments, quotes and lists.
 fn headings(page: &str) -> Vec<Heading<'_>> {
     let offset = body_start(page);
     let mut headings: Vec<Heading> = Vec::new();
     let body = without_lone_cr(&page[offset..]);
-    let mut depth = 0;
+    let (mut depth, mut comments) = (0, Comments::default());
     for (event, range) in Parser::new_ext(&body, Options::ENABLE_TABLES).into_offset_iter() {
-        if let (0, Event::Start(Tag::Heading { level, .. })) = (depth, &event) {
-            let level = *level as usize;
-            let source = page[offset + range.start..offset + range.end].trim_end_matches(is_blank);
-            let start = offset + range.start;
-            let lines = line_start(page, start).max(offset)..line_end(page, start + source.len());
-            let mut ancestors =
-                std::iter::successors(headings.len().checked_sub(1), |&at| headings[at].parent);
-            let parent = ancestors.find(|&at| headings[at].level < level);
-            headings.push(Heading { level, title: title(source), lines, parent });
-        }
+        let span = offset + range.start..offset + range.end;
+        comments.take(page, &event, span.start);
         match event {
             Event::Start(_) => depth += 1,
             Event::End(_) => depth -= 1,
             _ => {}
         }
+        // A stray `%%` hides none, or replacing its section would take the rest of the page.
+        let is_shown = !comments.hides(span.start) || comments.is_left_open();
+        if let (0, true, Event::End(TagEnd::Heading(level))) = (depth, is_shown, event) {
+            let level = level as usize;
+            let lines = line_start(page, span.start).max(offset)..content_end(page, &span);
+            let mut ancestors =
+                std::iter::successors(headings.len().checked_sub(1), |&at| headings[at].parent);
+            let parent = ancestors.find(|&at| headings[at].level < level);
+            headings.push(Heading { level, title: &page[heading_title(page, span)], lines, parent });
+        }
     }
     headings
-}
-
-fn title(source: &str) -> &str {
-    if let Some((text, _underline)) = source.rsplit_once(['\n', '\r']) {
-        return text.trim();
-    }
-    let text = source.trim_start().trim_start_matches('#');
-    let unclosed = text.trim_end_matches('#');
-    if unclosed.ends_with([' ', '\t']) { unclosed.trim() } else { text.trim() }
 }

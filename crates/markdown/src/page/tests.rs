@@ -62,6 +62,17 @@ fn a_missing_or_repeated_occurrence_is_refused_with_candidates() {
 }
 
 #[test]
+fn a_heading_in_a_comment_neither_ends_a_section_nor_names_one() {
+    let page = "# A\nold\n\n%%\n# Draft\nhidden\n%%\n\n# B\nend\n";
+    check(page, replace_section("A", "new"), "# A\nnew\n\n# B\nend\n");
+    check(page, append_to("A", "more"), &page.replace("%%\n\n", "%%\n\nmore\n\n"));
+    assert_eq!(refusal(page, append_to("Draft", "x")).candidates(), ["A", "B"]);
+    // Marks in code, or left open, must not take the later sections with them.
+    check("# A\n```\n%%\n```\n# B\n%%\n", replace_section("A", "x"), "# A\nx\n# B\n%%\n");
+    check("# A\n%% stray\n# B\nend\n", replace_section("A", "x"), "# A\nx\n# B\nend\n");
+}
+
+#[test]
 fn a_section_runs_to_the_next_heading_of_its_level() {
     let page = "# A\n\nold\n\n## B\nsub\n\n# C\nend";
     check(page, replace_section("A", "new\n"), "# A\n\nnew\n\n# C\nend");

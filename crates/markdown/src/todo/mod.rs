@@ -7,7 +7,7 @@ use sections::{Lists, Side};
 
 use crate::draft::{Draft, Environment, Plan, Tag, Words};
 use crate::item::{Page, Paging};
-use crate::names::fold;
+use crate::names::searchable;
 use crate::outline::{Document, Format};
 use crate::refs;
 use crate::refusal::{Reason, Refusal, Result};
@@ -33,7 +33,7 @@ pub enum Grammar {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Filter<'a> {
     pub done: Option<bool>,
-    /// Text to find in an item's line or body, whatever its letter case.
+    /// Text to find in an item's line or body, whatever its letter case and accents.
     pub query: Option<&'a str>,
 }
 
@@ -71,20 +71,27 @@ impl<'a> TaskList<'a> {
     pub fn read(&self, filter: Filter, paging: Paging) -> Result<Page<'a>> {
         let document = self.document;
         let (lists, start) = (Lists::of(document)?, document.page_start(paging)?);
-        let query = filter.query.map(fold);
+        let query = filter.query.map(searchable);
         let is_match = |&index: &usize| {
             filter.done.is_none_or(|done| document.outline.nodes[index].is_done() == done)
                 && query.as_ref().is_none_or(|query| {
-                    fold(&document.text[document.marker(index).words]).contains(query)
-                        || fold(&document.own_text(index)).contains(query)
+                    searchable(&document.text[document.marker(index).words]).contains(query)
+                        || searchable(&document.own_text(index)).contains(query)
                 })
         };
-        if filter.done.is_none() && query.is_none() {
-            return Ok(document.page(lists.items_from(start), paging.limit, lists.item_count()).0);
+        let (mut page, indexes) = if filter.done.is_none() && query.is_none() {
+            document.page(lists.items_from(start), paging.limit, lists.item_count())
+        } else {
+            let matches: Vec<usize> = lists.items_from(0).filter(is_match).collect();
+            let from_start = &matches[matches.partition_point(|&index| index < start)..];
+            document.page(from_start.iter().copied(), paging.limit, matches.len())
+        };
+        let numbered = document.outline.numbered.get_or_init(|| sections::numbered(document, &lists));
+        for (item, index) in page.items.iter_mut().zip(indexes) {
+            let name = document.outline.section_of(index).and_then(|heading| numbered.get(&heading));
+            item.section = name.map(String::as_str).or(item.section);
         }
-        let matches: Vec<usize> = lists.items_from(0).filter(is_match).collect();
-        let from_start = &matches[matches.partition_point(|&index| index < start)..];
-        Ok(document.page(from_start.iter().copied(), paging.limit, matches.len()).0)
+        Ok(page)
     }
 
     pub fn plan(&self, commands: &[Command], environment: Environment) -> Result<Plan> {

@@ -1,5 +1,6 @@
 //! Which items of a file are on offer, and which section a new or ticked item goes to.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::draft::Draft;
@@ -80,19 +81,33 @@ impl Lists {
     }
 }
 
-pub(super) fn place_for_new_item(draft: &mut Draft, section: Option<&str>) -> Result<Place> {
-    let document = draft.document();
-    let lists = Lists::of(document)?;
+/// The sections that a new item may go to, and their titles. `None` is the top of the file.
+fn open_sections<'a>(document: Document<'a>, lists: &Lists) -> (Vec<Option<usize>>, Vec<&'a str>) {
     let sections: Vec<Option<usize>> = if document.outline.format == Format::Todo {
-        if section.is_none_or(|name| name.trim().eq_ignore_ascii_case(Side::Todo.title())) {
-            return place_at_end_of(draft, Side::Todo);
-        }
         lists.get(Side::Todo).map_or(0..0, |list| list.headings.clone()).map(Some).collect()
     } else {
         std::iter::once(None).chain((0..document.outline.headings.len()).map(Some)).collect()
     };
     let title = |section: &Option<usize>| section.map_or("", |heading| document.heading_title(heading));
-    let titles: Vec<&str> = sections.iter().map(title).collect();
+    let titles = sections.iter().map(title).collect();
+    (sections, titles)
+}
+
+/// The headings that `section` must name with a number, and those names.
+pub(super) fn numbered(document: Document, lists: &Lists) -> HashMap<usize, String> {
+    let (sections, titles) = open_sections(document, lists);
+    let named = sections.into_iter().zip(names::distinct(&titles)).zip(titles);
+    named.filter_map(|((heading, name), title)| heading.filter(|_| name != title).zip(Some(name))).collect()
+}
+
+pub(super) fn place_for_new_item(draft: &mut Draft, section: Option<&str>) -> Result<Place> {
+    let document = draft.document();
+    let lists = Lists::of(document)?;
+    let names_todo = section.is_none_or(|name| name.trim().eq_ignore_ascii_case(Side::Todo.title()));
+    if document.outline.format == Format::Todo && names_todo {
+        return place_at_end_of(draft, Side::Todo);
+    }
+    let (sections, titles) = open_sections(document, &lists);
     // A grant shows the headings of items, so a refusal names no others.
     let has_items = |at: usize| !document.outline.nodes_in(document.section_body(sections[at])).is_empty();
     let chosen = match section {

@@ -84,6 +84,27 @@ fn filters_ignore_case_and_accent_encoding_and_pages_survive_edits() {
 }
 
 #[test]
+fn a_query_ignores_accents_however_they_are_encoded() {
+    let text = "- [ ] Cafe\u{301}\n- [ ] Caf\u{e9}\n- [ ] cafe\n- [ ] が\n";
+    let outline = Outline::parse(text).unwrap();
+    let list = TaskList::open(Document { text, outline: &outline }, Grammar::Lenient).unwrap();
+    let found = |query| list.read(Filter { query: Some(query), done: None }, EVERYTHING).unwrap().total;
+    assert_eq!(["caf\u{e9}", "CAFE\u{301}", "cafe", "か\u{3099}", "か"].map(found), [3, 3, 3, 1, 0]);
+}
+
+#[test]
+fn an_items_section_can_be_passed_to_create() {
+    let sections = |text: &str| read(text, |item| item.section.unwrap().to_owned());
+    let todo =
+        "---\ntype: todo\n---\n# Day\n## TODO\n### Day\n- [ ] a\n### Day\n- [ ] b\n### Night\n- [ ] c\n";
+    for text in [todo, "# Day\n- [ ] a\n# Day\n- [ ] b\n# Night\n- [ ] c\n"] {
+        assert_eq!(sections(text), ["Day #1", "Day #2", "Night"]);
+        let added = plan(text, &[create("new", None, Some("Day #2"))(text)]).unwrap().text;
+        assert_eq!(sections(&added), ["Day #1", "Day #2", "Day #2", "Night"]);
+    }
+}
+
+#[test]
 fn duplicate_ids_are_refused_with_their_line() {
     let refusal = Outline::parse("- [ ] a ^same\n\n- [ ] b <!-- id:same -->\n").unwrap_err();
     assert_eq!(refusal.line, Some(3));

@@ -126,3 +126,23 @@ fn only_a_person_with_a_say_names_readers() {
     assert_eq!(member.session().get(&members).ok(), only_member);
     owner.session().get(&members).refused(404, "NOT_FOUND");
 }
+
+#[test]
+fn a_member_cannot_hide_a_file_once_another_persons_version_has_expired() {
+    let stack = Stack::shared();
+    let owner = stack.person();
+    let member = stack.member(&owner, "member");
+    let made = member.keyed(&member.session()).post("/api/v1/records", json!({"title": "Page"})).ok();
+    let file = &made["record"]["file_id"];
+    for (person, title) in [(&owner, "Ours"), (&member, "Mine")] {
+        let route = format!("/api/v1/records/{}", made["record"]["id"].as_str().unwrap());
+        person.keyed(&person.session()).patch(&route, json!({"title": title})).ok();
+    }
+    // As retention leaves it when a checkpoint holds the first version.
+    stack.sql(&format!(
+        "DELETE FROM docs.versions WHERE file_id = '{}' AND version = 2",
+        file.as_str().unwrap()
+    ));
+    let only_member = json!({"readers": [member.user_id]});
+    member.session().put(&readers_of(&member, file), only_member).refused(403, "FORBIDDEN");
+}

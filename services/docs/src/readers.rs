@@ -8,8 +8,7 @@ use leasehold_store::{SealedFile, SealedWrite};
 use tonic::{Request, Response};
 use uuid::Uuid;
 
-use crate::documents::Reply;
-use crate::{Docs, arguments};
+use crate::{Docs, Reply, arguments};
 
 const MAX_READERS: usize = 500;
 
@@ -69,7 +68,8 @@ impl Docs {
         Ok(readers)
     }
 
-    /// Nobody else can undo the hiding of a file, so a member may not hide what others wrote.
+    /// Nobody else can undo the hiding of a file, so a member may not hide what others wrote. Their own versions
+    /// are counted, because one that retention has removed may have been anyone's.
     async fn check_naming(&self, permit: &Permit, file: &SealedFile, readers: &[Uuid]) -> Result<()> {
         if !readers.contains(&permit.user()) {
             return Err(Error::invalid(
@@ -78,15 +78,16 @@ impl Docs {
         }
         let facts = sqlx::query!(
             r#"SELECT oauth.are_members(c, $4) AS "all_are_members!",
-                      c.seat IN ('owner', 'admin') OR NOT EXISTS (
-                          SELECT FROM docs.versions v LEFT JOIN docs.runs r ON r.id = v.run_id
-                          WHERE v.workspace_id = c.workspace_id AND v.file_id = $3 AND r.user_id IS DISTINCT FROM c.user_id
+                      c.seat IN ('owner', 'admin') OR $5 = (
+                          SELECT count(*) FROM docs.versions v JOIN docs.runs r ON r.id = v.run_id
+                          WHERE v.workspace_id = c.workspace_id AND v.file_id = $3 AND r.user_id = c.user_id
                       ) AS "may_hide!"
                FROM docs.authorize($1, $2) c"#,
             permit.proof(),
             permit.need(),
             file.id,
-            readers
+            readers,
+            file.version
         );
         let facts = facts.fetch_one(self.store.database()).await?;
         if !facts.all_are_members {
@@ -94,8 +95,8 @@ impl Docs {
         }
         let shuts_out = file.readers.as_ref().is_none_or(|old| old.iter().any(|it| !readers.contains(it)));
         if shuts_out && !facts.may_hide {
-            let message =
-                "Other people have written in this file, so only an owner or admin can hide it from anyone.";
+            let message = "Other people have written in this file, or its history no longer shows who did. \
+                           Only an owner or admin can hide it from anyone.";
             return Err(Error::new(Code::Forbidden, message));
         }
         Ok(())

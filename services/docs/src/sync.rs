@@ -10,12 +10,12 @@ use leasehold_proto::docs::{
     PushResponse, PushResult, WatchRequest, WatchResponse,
 };
 use leasehold_store::{MAX_DOCUMENT_BYTES, SealedFile, SealedWrite, rfc3339};
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 use uuid::Uuid;
 
 use crate::catalog::Page;
 use crate::cursors::{Following, Look};
-use crate::{Docs, arguments};
+use crate::{Docs, Reply, arguments};
 
 const MAX_BATCH_FILES: usize = 2000;
 const MAX_PULL_BYTES: i64 = 16 << 20;
@@ -27,7 +27,7 @@ const ACTION: &str = "sync";
 impl SyncService for Docs {
     type WatchStream = Following<WatchResponse>;
 
-    async fn catalog(&self, request: Request<CatalogRequest>) -> Result<Response<CatalogResponse>, Status> {
+    async fn catalog(&self, request: Request<CatalogRequest>) -> Reply<CatalogResponse> {
         let permit = self.verifier.permit(&request, Need::SyncRead).await?;
         let after = arguments::after_cursor(request.get_ref().after_cursor)?;
         let limit = arguments::limit(request.get_ref().limit, 5000, 20_000)?;
@@ -41,17 +41,17 @@ impl SyncService for Docs {
         }))
     }
 
-    async fn pull(&self, request: Request<PullRequest>) -> Result<Response<PullResponse>, Status> {
+    async fn pull(&self, request: Request<PullRequest>) -> Reply<PullResponse> {
         let permit = self.verifier.permit(&request, Need::SyncRead).await?;
         Ok(Response::new(self.pull_chains(&permit, request.into_inner()).await?))
     }
 
-    async fn push(&self, request: Request<PushRequest>) -> Result<Response<PushResponse>, Status> {
+    async fn push(&self, request: Request<PushRequest>) -> Reply<PushResponse> {
         let permit = self.verifier.permit(&request, Need::SyncWrite).await?;
         Ok(Response::new(self.push_writes(&permit, request.into_inner()).await?))
     }
 
-    async fn watch(&self, request: Request<WatchRequest>) -> Result<Response<Self::WatchStream>, Status> {
+    async fn watch(&self, request: Request<WatchRequest>) -> Reply<Self::WatchStream> {
         let permit = self.verifier.permit(&request, Need::SyncRead).await?;
         let (docs, workspace) = (self.clone(), permit.workspace());
         let look = move |seen: i64| {

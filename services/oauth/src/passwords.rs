@@ -6,6 +6,7 @@ use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use argon2::{Argon2, Params};
 use leasehold_errors::{Code, Error, Result};
+use leasehold_runtime::off_thread;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::Semaphore;
 use unicode_normalization::UnicodeNormalization;
@@ -73,8 +74,8 @@ impl Passwords {
             let _turn = turn;
             let params = Params::new(MEMORY_KIB, PASSES, 1, None).expect("the parameters are in range");
             let normalised = SecretString::from(typed.expose_secret().nfc().collect::<String>());
-            work(params.into(), normalised.expose_secret().as_bytes())
+            Ok(work(params.into(), normalised.expose_secret().as_bytes()))
         };
-        tokio::task::spawn_blocking(hash).await.map_err(|_| Error::internal("password hashing panicked"))
+        off_thread(hash).await
     }
 }

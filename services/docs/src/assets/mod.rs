@@ -7,14 +7,12 @@ use leasehold_crypto::assets::{MAX_SEALED_BYTES, PIECE_BYTES};
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::docs::asset_service_server::AssetService;
 use leasehold_proto::docs::*;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 
 pub use table::purge_periodically;
 use table::{Upload, Write};
 
-use crate::{Docs, arguments};
-
-type Reply<T> = Result<Response<T>, Status>;
+use crate::{Docs, Reply, arguments};
 
 #[tonic::async_trait]
 impl AssetService for Docs {

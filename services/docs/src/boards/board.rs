@@ -11,8 +11,8 @@ use leasehold_store::{Body, File, Freshness, rfc3339};
 use uuid::Uuid;
 
 use crate::Docs;
-use crate::records::files;
-use crate::records::index::Indexed;
+use crate::library::files;
+use crate::library::index::Indexed;
 
 pub const FOLDER: &str = "boards/";
 pub const EXTENSION: &str = "canvas";

@@ -4,7 +4,7 @@ use leasehold_canvas::{Appearance, Canvas, ItemEdit, Node, Place};
 use leasehold_errors::{Error, Result};
 use leasehold_proto::docs::{BoardEdit, BoardItem};
 
-use crate::records::fence;
+use crate::library::fence;
 
 const MAX_EDITS: usize = 100;
 const TEXT_BYTES: usize = 120;

@@ -11,8 +11,7 @@ use leasehold_proto::docs::*;
 use tonic::{Request, Response};
 
 pub use self::board::Summary;
-use crate::documents::Reply;
-use crate::{Docs, NOTE, arguments};
+use crate::{Docs, NOTE, Reply, arguments};
 
 #[tonic::async_trait]
 impl BoardService for Docs {

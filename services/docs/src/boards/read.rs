@@ -9,8 +9,8 @@ use leasehold_proto::docs::{
 use leasehold_store::{Freshness::Fresh, rfc3339};
 
 use super::{Summary, board, items};
-use crate::records::paging::Window;
-use crate::records::{by_size, fence};
+use crate::library::paging::Window;
+use crate::library::{by_size, fence};
 use crate::{Docs, NOTE};
 
 pub async fn list(docs: &Docs, permit: &Permit, request: &ListBoardsRequest) -> Result<ListBoardsResponse> {

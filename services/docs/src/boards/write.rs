@@ -13,8 +13,8 @@ use uuid::Uuid;
 use super::board::{self, EXTENSION, FOLDER, TITLE, TRASHED_AT};
 use super::items;
 use crate::Docs;
+use crate::library::{by_size, files};
 use crate::records::fields::Field;
-use crate::records::{by_size, files};
 
 /// A board and the items that a write named. Every write stores this, and each reply takes what it needs.
 type Drawn = leasehold_proto::docs::EditBoardItemsResponse;

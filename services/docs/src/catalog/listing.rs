@@ -55,6 +55,11 @@ impl Listing {
         files.take_while(move |(path, _)| path.starts_with(prefix)).map(|(_, file)| file)
     }
 
+    /// The live files that keep another from having this path.
+    pub fn in_the_way<'a>(&'a self, path: &'a DocumentPath) -> impl Iterator<Item = &'a Arc<File>> {
+        overlapping(&self.live, path)
+    }
+
     /// Rises with every change to this listing. It starts at 0, and means nothing to another listing.
     pub fn revision(&self) -> u64 {
         self.touched.last_key_value().map_or(0, |(&revision, _)| revision)
@@ -96,4 +101,16 @@ impl Listing {
     fn paths_for(&mut self, file: &File) -> &mut BTreeMap<Box<str>, Arc<File>> {
         if file.deleted { &mut self.deleted } else { &mut self.live }
     }
+}
+
+/// What is at a path, at a folder above it, or under it. No disk can hold both a file `a` and a file `a/b`.
+pub fn overlapping<'a, T>(
+    paths: &'a BTreeMap<Box<str>, T>,
+    path: &'a DocumentPath,
+) -> impl Iterator<Item = &'a T> {
+    let (path, folder) = (path.as_str(), format!("{path}/"));
+    let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
+    let after = paths.range::<str, _>((Bound::Included(folder.as_str()), Bound::Unbounded));
+    let under = after.take_while(move |(other, _)| other.starts_with(&folder)).map(|(_, found)| found);
+    ends.filter_map(|end| paths.get(&path[..end])).chain(under)
 }

@@ -12,7 +12,7 @@ use leasehold_store::{Epoch, Freshness, Intent, Plan, SealedFile, Store, Written
 use tokio::sync::OnceCell;
 use uuid::Uuid;
 
-pub use self::listing::Listing;
+pub use self::listing::{Listing, overlapping};
 use crate::Docs;
 
 const PAGE_FILES: usize = 5000;

@@ -9,13 +9,11 @@ mod write;
 use leasehold_authority::Need;
 use leasehold_proto::docs::document_service_server::DocumentService;
 use leasehold_proto::docs::*;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 
-pub(crate) use self::write::expect_version;
+pub(crate) use self::write::{check_room, expect_version};
 use crate::cursors::Following;
-use crate::{Docs, arguments};
-
-pub(crate) type Reply<T> = Result<Response<T>, Status>;
+use crate::{Docs, Reply, arguments};
 
 #[tonic::async_trait]
 impl DocumentService for Docs {

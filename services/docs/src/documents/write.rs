@@ -44,13 +44,10 @@ fn replace_at(listing: &Listing, path: &DocumentPath, content: Bytes) -> Change 
     }
 }
 
-/// No folder on disk can hold both a file `a` and a file `a/b`. The commit cannot see that in sealed
-/// paths, so `listing` must be fresh.
-fn check_room(listing: &Listing, path: &DocumentPath, leaving: Option<Uuid>) -> Result<()> {
-    let (text, folder) = (path.as_str(), format!("{path}/"));
-    let above =
-        text.match_indices('/').filter_map(|(end, _)| listing.at(&DocumentPath::parse(&text[..end]).ok()?));
-    match above.chain(listing.under(&folder, None).cloned()).find(|file| Some(file.id) != leaving) {
+/// Refuses to make one name both a file and a folder. The commit cannot see that in sealed paths, so
+/// `listing` must be fresh.
+pub fn check_room(listing: &Listing, path: &DocumentPath, leaving: Option<Uuid>) -> Result<()> {
+    match listing.in_the_way(path).find(|file| Some(file.id) != leaving) {
         Some(file) => Err(Error::new(
             Code::PathTaken,
             format!(

@@ -14,8 +14,7 @@ use tonic::{Request, Response};
 
 pub use self::retention::keep_history;
 pub use self::state::{SealedState, State, open_states};
-use crate::documents::Reply;
-use crate::{Docs, arguments};
+use crate::{Docs, Reply, arguments};
 
 #[tonic::async_trait]
 impl HistoryService for Docs {

@@ -14,7 +14,7 @@ use leasehold_store::{Body, Change, File, Freshness, Intent, Plan, Wanted, rfc33
 use uuid::Uuid;
 
 use crate::catalog::Listing;
-use crate::documents::expect_version;
+use crate::documents::{check_room, expect_version};
 use crate::{Docs, NOTE, arguments};
 
 struct VersionRow {
@@ -33,7 +33,11 @@ pub async fn list(
     request: &ListVersionsRequest,
 ) -> Result<ListVersionsResponse> {
     let catalog = docs.catalog(permit, Freshness::Fresh).await?;
-    let file = last_at(&catalog.read(), &arguments::path(&request.path)?)?;
+    let path = arguments::path(&request.path)?;
+    let file = match &request.file_id {
+        Some(id) => catalog.read().by_id(arguments::id("fileId", id)?).ok_or_else(Error::no_such_document)?,
+        None => last_at(&catalog.read(), &path)?,
+    };
     let limit = arguments::limit(request.limit, 100, 1000)?;
     let newest = request.cursor.as_deref().map_or(Ok(file.version), str::parse);
     let newest = newest.map_err(|_| Error::invalid("cursor must be the nextCursor of an earlier page."))?;
@@ -81,9 +85,12 @@ pub async fn restore(
 ) -> Result<RestoreVersionResponse> {
     let path = &arguments::path(&request.path)?;
     let named = request.file_id.as_deref().map(|id| arguments::id("fileId", id)).transpose()?;
-    let plan = async |freshness| {
-        let catalog = docs.catalog(permit, freshness).await?;
+    let plan = async |_| {
+        let catalog = docs.catalog(permit, Freshness::Fresh).await?;
         let file = restorable(&catalog.read(), path, named)?;
+        if file.deleted {
+            check_room(&catalog.read(), path, None)?;
+        }
         if !file.deleted || request.expected_version.is_some() {
             expect_version(path, Some(&file), request.expected_version)?;
         }

@@ -1,35 +1,16 @@
-//! The records door: each RPC's need, and the function that serves it. Boards share its public modules.
+//! The records door: each RPC's need, and the function that serves it.
 
-pub mod fence;
 pub mod fields;
-pub mod files;
-pub mod index;
-pub mod paging;
 mod read;
 mod record;
-mod words;
 mod write;
 
 use leasehold_authority::Need;
-use leasehold_errors::Result;
 use leasehold_proto::docs::record_service_server::RecordService;
 use leasehold_proto::docs::*;
-use leasehold_runtime::off_thread_if;
 use tonic::{Request, Response};
 
-use crate::documents::Reply;
-use crate::{Docs, NOTE, arguments};
-
-/// Parsing more than this takes long enough to hold up other callers.
-const LONG_PARSE_BYTES: usize = 16 << 10;
-
-/// Does work that parses about this many bytes, off the runtime's thread if they are many.
-pub async fn by_size<T: Send + 'static>(
-    bytes: usize,
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    off_thread_if(bytes > LONG_PARSE_BYTES, work).await
-}
+use crate::{Docs, NOTE, Reply, arguments};
 
 #[tonic::async_trait]
 impl RecordService for Docs {

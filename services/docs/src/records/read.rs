@@ -13,10 +13,10 @@ use leasehold_proto::docs::{
 use leasehold_store::{Freshness::Fresh, rfc3339};
 
 use super::fields::Field;
-use super::paging::Window;
 use super::record::Record;
-use super::{by_size, fence, words};
 use crate::boards::Summary;
+use crate::library::paging::Window;
+use crate::library::{by_size, fence, words};
 use crate::{Docs, NOTE};
 
 /// Scanning for words or fences is about this many times quicker than parsing.

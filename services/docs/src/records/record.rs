@@ -11,8 +11,8 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::fields::{self, DEFAULT_KIND, Field};
-use super::index::{Entry, Index, Indexed};
-use super::{files, words};
+use crate::library::index::{Entry, Index, Indexed};
+use crate::library::{files, words};
 
 pub const FOLDER: &str = "records/";
 pub const ID_KEY: &str = "id";

@@ -13,10 +13,10 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::fields::{self, DEFAULT_KIND, Field};
-use super::index::Index;
 use super::record::{self, FOLDER, ID_KEY, Record};
-use super::{by_size, files};
 use crate::Docs;
+use crate::library::index::Index;
+use crate::library::{by_size, files};
 
 const MAX_ANCESTORS: usize = 100;
 

@@ -11,8 +11,7 @@ use leasehold_proto::docs::run_service_server::RunService;
 use leasehold_proto::docs::*;
 use tonic::{Request, Response};
 
-use crate::documents::Reply;
-use crate::{Docs, arguments};
+use crate::{Docs, Reply, arguments};
 
 #[tonic::async_trait]
 impl RunService for Docs {

@@ -1,12 +1,13 @@
 //! Taking a run back: one plan over all its files, which lands in one commit or not at all.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use leasehold_authority::Permit;
 use leasehold_crypto::DocumentPath;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::docs::{FileChange, UndoRunRequest, UndoRunResponse};
+use leasehold_runtime::off_thread;
 use leasehold_store::{Change, File, Intent, Plan};
 use leasehold_undo::{Clash, Review, Version, take_back};
 use uuid::Uuid;
@@ -14,7 +15,7 @@ use uuid::Uuid;
 use super::report::{Budget, file_change};
 use super::trail::{Contents, Trail};
 use super::{find, trail};
-use crate::catalog::Listing;
+use crate::catalog::{Listing, overlapping};
 use crate::{Docs, NOTE, arguments};
 
 /// The most content that one undo holds in memory.
@@ -63,16 +64,16 @@ async fn plan(docs: &Docs, permit: &Permit, request: &UndoRunRequest) -> Result<
     }
     let contents = trail::load(docs, permit, &trails).await?;
 
-    let merging = tokio::task::spawn_blocking(move || {
+    off_thread(move || {
         let mut reversals: Vec<_> = trails.into_iter().zip(contents).map(Reversal::of).collect();
         refuse_taken_paths(&mut reversals, &catalog.read());
         let mut budget = Budget::new();
         let (changes, files): (Vec<_>, _) =
             reversals.into_iter().map(|it| it.conclude(&mut budget)).collect();
         let reply = UndoRunResponse { run_id: run.to_string(), undo_run: None, files, note: NOTE.to_owned() };
-        Plan { changes: changes.into_iter().flatten().collect(), reply }
-    });
-    merging.await.map_err(|_| Error::internal("planning an undo panicked"))
+        Ok(Plan { changes: changes.into_iter().flatten().collect(), reply })
+    })
+    .await
 }
 
 fn choose(mut trails: Vec<Trail>, chosen: &[String]) -> Result<Vec<Trail>> {
@@ -146,22 +147,30 @@ impl Reversal {
     }
 }
 
-/// A file cannot go back to a path that another will hold. One that so stays put can block a third in turn.
+/// A file cannot go back to a path that another will hold, or will need as a folder, or the reverse. One that so
+/// stays put can block a third in turn.
 fn refuse_taken_paths(reversals: &mut [Reversal], listing: &Listing) {
-    let leaves: HashMap<Uuid, bool> =
-        reversals.iter().map(|it| (it.file.id, it.final_path() != it.present_path())).collect();
-    let (mut arrivals, mut blocked) = (HashMap::new(), Vec::new());
+    let moving: HashSet<Uuid> =
+        reversals.iter().filter(|it| it.final_path() != it.present_path()).map(|it| it.file.id).collect();
+    let (mut arrivals, mut blocked) = (BTreeMap::new(), Vec::new());
     for (index, reversal) in reversals.iter().enumerate() {
-        let Some(path) = reversal.final_path().filter(|_| leaves[&reversal.file.id]) else { continue };
-        let held = listing.at(path).is_some_and(|holder| leaves.get(&holder.id) != Some(&true));
-        if held || *arrivals.entry(path.clone()).or_insert(index) != index {
+        let Some(path) = reversal.final_path().filter(|_| moving.contains(&reversal.file.id)) else {
+            continue;
+        };
+        let held = listing.in_the_way(path).any(|holder| !moving.contains(&holder.id));
+        if held || overlapping(&arrivals, path).next().is_some() {
             blocked.push(index);
+        } else {
+            arrivals.insert(path.as_str().into(), index);
         }
     }
     while let Some(index) = blocked.pop() {
         let reversal = &mut reversals[index];
-        reversal.target = Err(Clash::of_file("Another file now has the path that this one had."));
-        blocked.extend(reversal.present_path().and_then(|path| arrivals.remove(path)));
+        if reversal.target.is_ok() {
+            reversal.target =
+                Err(Clash::of_file("Another file or a folder is now in the way of this one's path."));
+            blocked.extend(reversal.present_path().into_iter().flat_map(|path| overlapping(&arrivals, path)));
+        }
     }
 }
 

@@ -11,9 +11,9 @@ use leasehold_proto::docs::{
     GetSubscriptionRequest, GetSubscriptionResponse, SetSubscriptionRequest, SetSubscriptionResponse,
 };
 pub use sender::{PushSettings, Sender};
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 
-use crate::Docs;
+use crate::{Docs, Reply};
 
 pub(crate) struct WebPush {
     pub docs: Docs,
@@ -26,7 +26,7 @@ impl WebPushService for WebPush {
     async fn get_subscription(
         &self,
         request: Request<GetSubscriptionRequest>,
-    ) -> Result<Response<GetSubscriptionResponse>, Status> {
+    ) -> Reply<GetSubscriptionResponse> {
         let permit = self.docs.verifier.permit(&request, Need::Session).await?;
         let subscribed = sqlx::query_scalar!(
             r#"SELECT s.session_id IS NOT NULL AS "subscribed!" FROM oauth.authorize($1, $2) caller
@@ -44,7 +44,7 @@ impl WebPushService for WebPush {
     async fn set_subscription(
         &self,
         request: Request<SetSubscriptionRequest>,
-    ) -> Result<Response<SetSubscriptionResponse>, Status> {
+    ) -> Reply<SetSubscriptionResponse> {
         let permit = self.docs.verifier.permit(&request, Need::Session).await?;
         let endpoint = request.into_inner().endpoint;
         let statement = if let Some(endpoint) = &endpoint {

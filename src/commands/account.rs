@@ -1,9 +1,7 @@
 //! `init`, `login`, `logout`, `status` and `password`.
 
-use std::io::IsTerminal;
-
-use anyhow::{Context, Result, bail, ensure};
-use leasehold_client::{Client, Home, SavedSession, Workspace};
+use anyhow::{Context, Result, ensure};
+use leasehold_client::{Client, Home, Workspace};
 use leasehold_crypto::Keyring;
 use leasehold_errors::Code;
 use leasehold_proto::oauth::{
@@ -14,9 +12,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::json;
 use uuid::Uuid;
 
-use super::caller;
+use super::caller::{self, email_address, remember, server_for_secrets};
 use super::output::{Output, inert, table};
-use super::secret::{NEW_PASSWORD, PASSPHRASE, PASSWORD};
+use super::secret::{NEW_PASSWORD, PASSPHRASE, PASSWORD, choose_secrets, recovery_notice};
 
 #[derive(clap::Args)]
 pub struct Init {
@@ -142,60 +140,6 @@ pub async fn change_password(output: Output) -> Result<()> {
     };
     let reply: ChangePasswordResponse = client.post("/api/v1/auth/password", &request).await?;
     output.print(&reply, || "Password changed. Every other session is signed out.".to_owned())
-}
-
-/// The server that a password is about to be sent to.
-pub fn server_for_secrets() -> Result<Client> {
-    let server = caller::server()?;
-    if server.is_exposed() {
-        eprintln!(
-            "Warning: {} is not HTTPS, so the network can read your password and keys.",
-            server.server()
-        );
-    }
-    Ok(server)
-}
-
-/// A sign-in password and an encryption passphrase.
-pub fn choose_secrets() -> Result<(SecretString, SecretString)> {
-    let (password, passphrase) = (PASSWORD.choose()?, PASSPHRASE.choose()?);
-    if password.expose_secret() == passphrase.expose_secret() {
-        eprintln!("Warning: the server sees your password at each sign-in, and it is also your passphrase.");
-    }
-    Ok((password, passphrase))
-}
-
-pub fn email_address(given: Option<String>) -> Result<String> {
-    let last_used = || Some(caller::last_session()?.email);
-    if let Some(email) = given.or_else(last_used) {
-        return Ok(email);
-    }
-    ensure!(std::io::stdin().is_terminal(), "Say who you are with --email ADDRESS.");
-    eprint!("Email: ");
-    match std::io::stdin().lines().next().transpose()? {
-        Some(line) => Ok(line.trim().to_owned()),
-        None => bail!("Say who you are with --email ADDRESS."),
-    }
-}
-
-/// Saves a new session, and gives the client that acts as it.
-pub fn remember(server: Client, token: String, email: &str, workspace_id: Option<&str>) -> Result<Client> {
-    let session = SavedSession {
-        server: server.server().to_owned(),
-        token,
-        email: email.to_owned(),
-        workspace_id: workspace_id.map(str::parse).transpose()?,
-    };
-    Home::from_env()?.save(&session)?;
-    Ok(server.with_token(session.token.into()))
-}
-
-pub fn recovery_notice(code: &SecretString) -> String {
-    format!(
-        "Recovery code: {}\n\
-         Keep it somewhere safe. It is shown once, and is the only way back in if you lose the passphrase.",
-        code.expose_secret()
-    )
 }
 
 /// Makes the keyring of an owner whose set-up was cut short, and gives its recovery code.

@@ -1,6 +1,8 @@
 //! Which server a command talks to, as whom, and in which workspace.
 
-use anyhow::{Context, Result, bail};
+use std::io::IsTerminal;
+
+use anyhow::{Context, Result, bail, ensure};
 use leasehold_client::{Client, Home, SavedSession, Unlocked, Workspace};
 use leasehold_proto::oauth::GetAccountResponse;
 use uuid::Uuid;
@@ -15,9 +17,46 @@ pub fn server() -> Result<Client> {
     Ok(Client::new(variable("LEASEHOLD_URL").or_else(last_used).as_deref().unwrap_or(DEFAULT_SERVER))?)
 }
 
+/// The server that a password is about to be sent to.
+pub fn server_for_secrets() -> Result<Client> {
+    let server = server()?;
+    if server.is_exposed() {
+        eprintln!(
+            "Warning: {} is not HTTPS, so the network can read your password and keys.",
+            server.server()
+        );
+    }
+    Ok(server)
+}
+
 /// The saved sign-in as a source of defaults. A damaged one gives none, so that `login` can replace it.
 pub fn last_session() -> Option<SavedSession> {
     Home::from_env().ok()?.session().ok()?
+}
+
+pub fn email_address(given: Option<String>) -> Result<String> {
+    let last_used = || Some(last_session()?.email);
+    if let Some(email) = given.or_else(last_used) {
+        return Ok(email);
+    }
+    ensure!(std::io::stdin().is_terminal(), "Say who you are with --email ADDRESS.");
+    eprint!("Email: ");
+    match std::io::stdin().lines().next().transpose()? {
+        Some(line) => Ok(line.trim().to_owned()),
+        None => bail!("Say who you are with --email ADDRESS."),
+    }
+}
+
+/// Saves a new session, and gives the client that acts as it.
+pub fn remember(server: Client, token: String, email: &str, workspace_id: Option<&str>) -> Result<Client> {
+    let session = SavedSession {
+        server: server.server().to_owned(),
+        token,
+        email: email.to_owned(),
+        workspace_id: workspace_id.map(str::parse).transpose()?,
+    };
+    Home::from_env()?.save(&session)?;
+    Ok(server.with_token(session.token.into()))
 }
 
 /// The saved sign-in, or `LEASEHOLD_TOKEN` where there is none.

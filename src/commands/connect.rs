@@ -14,8 +14,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::connections::{self, LeaseTime};
-use super::output::{Output, local_time_or_never};
-use super::token::time_after;
+use super::output::{Output, local_time_or_never, time_after};
 use super::{caller, document};
 
 #[derive(clap::Args)]

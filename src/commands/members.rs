@@ -10,10 +10,9 @@ use leasehold_proto::oauth::{
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use super::account::{choose_secrets, email_address, recovery_notice, remember, server_for_secrets};
-use super::caller;
+use super::caller::{self, email_address, remember, server_for_secrets};
 use super::output::{Output, local_time, table};
-use super::secret::INVITE_CODE;
+use super::secret::{INVITE_CODE, choose_secrets, recovery_notice};
 
 const SEATS: [&str; 3] = ["admin", "member", "viewer"];
 

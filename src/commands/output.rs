@@ -1,9 +1,10 @@
 //! How a command reports: sentences for a person, or one JSON value for a script.
 
 use std::io::{ErrorKind, Write};
+use std::time::Duration;
 
-use anyhow::Result;
-use chrono::{DateTime, Local};
+use anyhow::{Context, Result};
+use chrono::{DateTime, Local, TimeDelta, Utc};
 use serde::Serialize;
 
 #[derive(clap::Args, Clone, Copy)]
@@ -61,6 +62,12 @@ pub fn local_time(time: &str) -> String {
 
 pub fn local_time_or_never(time: &Option<String>) -> String {
     time.as_deref().map_or_else(|| "never".to_owned(), local_time)
+}
+
+/// The RFC 3339 time that is `duration` from now.
+pub fn time_after(duration: Duration) -> Result<String> {
+    let time = TimeDelta::from_std(duration).ok().and_then(|delta| Utc::now().checked_add_signed(delta));
+    Ok(time.context("That duration is too long.")?.to_rfc3339())
 }
 
 /// Such as "1 file" or "2 files".

@@ -5,10 +5,9 @@ use leasehold_crypto::SecretCode;
 use secrecy::ExposeSecret;
 use serde_json::json;
 
-use super::account::recovery_notice;
 use super::caller;
 use super::output::Output;
-use super::secret::{NEW_PASSPHRASE, RECOVERY_CODE};
+use super::secret::{NEW_PASSPHRASE, RECOVERY_CODE, recovery_notice};
 
 const CHANGED: &str = "Passphrase changed. Every connection and key session in the workspace has ended.";
 

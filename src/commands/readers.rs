@@ -1,6 +1,7 @@
 //! `readers`: who may see a document.
 
 use anyhow::{Context, Result};
+use leasehold_client::{Method, Workspace};
 use leasehold_proto::docs::{GetReadersResponse, ListDocumentsResponse};
 use leasehold_proto::oauth::ListMembersResponse;
 use serde_json::json;
@@ -25,10 +26,11 @@ impl Readers {
     pub async fn run(self) -> Result<()> {
         let path = super::document::path(&self.path)?;
         let (workspace, unlocked) = caller::unlocked_workspace().await?;
-        let prefix: String = url::form_urlencoded::byte_serialize(path.as_str().as_bytes()).collect();
-        let listing = workspace.automation_route(&format!("documents?limit=1&prefix={prefix}"));
-        let listed: ListDocumentsResponse =
-            workspace.in_key_session(&unlocked.keys, async |keyed| keyed.client.get(&listing).await).await?;
+        let list = async |keyed: Workspace| {
+            let request = keyed.client.request(Method::GET, &keyed.automation_route("documents"));
+            keyed.client.json(request.query(&[("limit", "1"), ("prefix", path.as_str())])).await
+        };
+        let listed: ListDocumentsResponse = workspace.in_key_session(&unlocked.keys, list).await?;
         let document = listed.documents.into_iter().find(|document| document.path == path.as_str());
         let document = document.with_context(|| format!("There is no document at {path}. Sync it first."))?;
 

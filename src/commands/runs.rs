@@ -3,13 +3,15 @@
 use anyhow::{Result, bail, ensure};
 use chrono::DateTime;
 use console::style;
+use leasehold_authority::metadata::is_run_name;
 use leasehold_client::Workspace;
+use leasehold_crypto::DocumentPath;
 use leasehold_proto::docs::{
     FileChange, ListRunsResponse, Run, ShowRunResponse, UndoClash, UndoRunRequest, UndoRunResponse,
 };
 
-use super::caller;
 use super::output::{Output, counted, inert, local_time, table};
+use super::{caller, document};
 
 #[derive(clap::Args)]
 pub struct Runs {
@@ -40,8 +42,8 @@ struct Undo {
     #[arg(value_parser = run_reference)]
     run: String,
     /// Undo only these files
-    #[arg(value_name = "PATH")]
-    files: Vec<String>,
+    #[arg(value_name = "PATH", value_parser = document::path)]
+    files: Vec<DocumentPath>,
     /// Show what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -64,11 +66,7 @@ impl Runs {
 
 /// It goes into a URL's path, so it may hold nothing that a run's id or name cannot.
 fn run_reference(text: &str) -> Result<String> {
-    let allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
-    ensure!(
-        text.chars().all(allowed) && text.chars().any(|c| c != '.'),
-        "`leasehold runs` lists ids and names"
-    );
+    ensure!(is_run_name(text) && text.chars().any(|c| c != '.'), "`leasehold runs` lists ids and names");
     Ok(text.to_owned())
 }
 
@@ -139,7 +137,7 @@ impl Undo {
         let request = UndoRunRequest {
             run: self.run.clone(),
             dry_run: Some(dry_run),
-            files: self.files.clone(),
+            files: self.files.iter().map(DocumentPath::to_string).collect(),
             skip_clashes: Some(self.skip_clashes),
         };
         let route = workspace.automation_route(&format!("runs/{}/undo", self.run));

@@ -20,6 +20,12 @@ pub const NEW_PASSPHRASE: Secret =
 pub const RECOVERY_CODE: Secret = Secret { name: "Recovery code", variable: "LEASEHOLD_RECOVERY_CODE" };
 pub const INVITE_CODE: Secret = Secret { name: "Invite code", variable: "LEASEHOLD_INVITE_CODE" };
 
+/// The variable of each secret above.
+pub fn variables() -> [&'static str; 6] {
+    [PASSWORD, NEW_PASSWORD, PASSPHRASE, NEW_PASSPHRASE, RECOVERY_CODE, INVITE_CODE]
+        .map(|secret| secret.variable)
+}
+
 impl Secret {
     pub fn read(&self) -> Result<SecretString> {
         self.scripted().map_or_else(|| self.prompt(""), Ok)
@@ -46,6 +52,23 @@ impl Secret {
         ensure!(std::io::stdin().is_terminal(), remedy());
         Ok(rpassword::prompt_password(format!("{}{suffix}: ", self.name)).with_context(remedy)?.into())
     }
+}
+
+/// A sign-in password and an encryption passphrase.
+pub fn choose_secrets() -> Result<(SecretString, SecretString)> {
+    let (password, passphrase) = (PASSWORD.choose()?, PASSPHRASE.choose()?);
+    if password.expose_secret() == passphrase.expose_secret() {
+        eprintln!("Warning: the server sees your password at each sign-in, and it is also your passphrase.");
+    }
+    Ok((password, passphrase))
+}
+
+pub fn recovery_notice(code: &SecretString) -> String {
+    format!(
+        "Recovery code: {}\n\
+         Keep it somewhere safe. It is shown once, and is the only way back in if you lose the passphrase.",
+        code.expose_secret()
+    )
 }
 
 /// An environment variable that is set and not empty.

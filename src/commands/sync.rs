@@ -60,6 +60,16 @@ impl Sync {
     pub async fn run(self) -> Result<()> {
         let Sync { folder, watch, dry_run, include, allow_deletes, after_restore, output } = self;
         let workspace = caller::workspace().await?;
+        // Said before the prompt, where a mistyped name can still be stopped.
+        let new_folder = match folder.try_exists() {
+            Ok(false) => Some(inert(&std::path::absolute(&folder)?.to_string_lossy())),
+            _ => None,
+        };
+        if let Some(name) = &new_folder {
+            eprintln!(
+                "{name} does not exist. Syncing creates it, and downloads the whole workspace into it."
+            );
+        }
         let passphrase = PASSPHRASE.read()?;
         let options = Options { include, dry_run, allow_deletes, after_restore };
         let opening = tokio::task::spawn_blocking(move || Folder::open(&folder, options));
@@ -86,7 +96,8 @@ impl Sync {
         let report = folder.sync(&vault, &progress).await;
         bar.hide();
         let report = report?;
-        output.print(&report, || describe(&report, dry_run))?;
+        let created = new_folder.filter(|_| !dry_run).map(|name| format!("\nCreated the folder {name}."));
+        output.print(&report, || describe(&report, dry_run) + &created.unwrap_or_default())?;
         let failed = report.failed.len();
         ensure!(failed == 0, "{failed} could not be synced. Fix what is listed, and sync again.");
         Ok(())

@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use chrono::{TimeDelta, Utc};
+use anyhow::Result;
 use leasehold_proto::oauth::{
     CreateTokenRequest, CreateTokenResponse, ListTokensResponse, RevokeTokenResponse,
 };
 use uuid::Uuid;
 
 use super::caller;
-use super::output::{Output, local_time_or_never, table};
+use super::output::{Output, local_time_or_never, table, time_after};
 
 const TOKENS: &str = "/api/v1/auth/tokens";
 
@@ -83,10 +82,4 @@ impl Token {
             }
         }
     }
-}
-
-/// The RFC 3339 time that is `duration` from now.
-pub fn time_after(duration: Duration) -> Result<String> {
-    let time = TimeDelta::from_std(duration).ok().and_then(|delta| Utc::now().checked_add_signed(delta));
-    Ok(time.context("That duration is too long.")?.to_rfc3339())
 }

@@ -1,13 +1,12 @@
 //! The folder where `leasehold up` keeps everything.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io::Write;
+use std::fs::{self, File, TryLockError};
 use std::net::SocketAddr;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use leasehold_client::private;
 use leasehold_runtime::Peer;
 use serde::{Deserialize, Serialize};
 
@@ -117,21 +116,12 @@ pub fn random_secret() -> String {
 }
 
 pub fn create_private_folder(folder: &Path) -> Result<()> {
-    Ok(DirBuilder::new().recursive(true).mode(0o700).create(folder)?)
+    Ok(private::create_folder(folder)?)
 }
 
 /// Replaces a file whole and durably. Only its owner can read it.
 pub fn write_private(file: &Path, text: &str) -> Result<()> {
-    let write = || -> Result<()> {
-        let folder = file.parent().context("it has no folder")?;
-        create_private_folder(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        draft.persist(file)?;
-        Ok(File::open(folder)?.sync_all()?)
-    };
-    write().with_context(|| format!("cannot write {}", file.display()))
+    private::write(file, text.as_bytes()).with_context(|| format!("cannot write {}", file.display()))
 }
 
 pub fn remove_if_present(file: &Path) -> Result<()> {

@@ -102,7 +102,8 @@ struct Owner<'a> {
 impl Owner<'_> {
     async fn run(&self, arguments: &[&str]) -> Result<Value> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.args(arguments).arg("--json").env_remove("LEASEHOLD_TOKEN").kill_on_drop(true);
+        command.args(arguments).arg("--json").kill_on_drop(true);
+        command.env_remove("LEASEHOLD_TOKEN").env_remove("LEASEHOLD_WORKSPACE");
         command.env("LEASEHOLD_URL", self.url).env("LEASEHOLD_HOME", &self.home);
         command.env("LEASEHOLD_PASSWORD", &self.password).env("LEASEHOLD_PASSPHRASE", &self.passphrase);
         let output = command.output().await?;

@@ -18,16 +18,15 @@ use super::database::{self, Database, DatabaseLocation, role};
 use super::migrate::migrate;
 use super::supervisor::Supervised;
 use super::{demo, readiness};
+use crate::commands::secret;
 
 /// Service certificates are renewed daily; the margin is for a machine that sleeps.
 const CERTIFICATE_DAYS: u32 = 365;
 pub const SETUP_CODE: &str = "setup-code";
-/// What the environment may hold that no service should see.
-const WITHHELD: [&str; 7] = [
+/// What the environment may hold that no service should see, besides a person's secrets.
+const WITHHELD: [&str; 5] = [
     "LEASEHOLD_DATABASE_URL",
     "PGPASSWORD",
-    "LEASEHOLD_PASSWORD",
-    "LEASEHOLD_PASSPHRASE",
     "LEASEHOLD_TOKEN",
     "LEASEHOLD_SETUP_CODE",
     "LEASEHOLD_METRICS_LISTEN",
@@ -177,7 +176,7 @@ impl Server {
     fn command(&self, index: usize, service: Peer, running: &Running) -> Result<Command> {
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["serve", service.name()]).stdin(OwnedFd::from(self.listeners[index].try_clone()?));
-        for name in WITHHELD {
+        for name in WITHHELD.into_iter().chain(secret::variables()) {
             command.env_remove(name);
         }
         command.env("LEASEHOLD_LISTEN", "stdin").env("LEASEHOLD_TLS_DIR", self.data_dir.identity(service));

@@ -353,3 +353,24 @@ fn a_folder_wins_over_a_file_of_its_name() {
     }
     assert_eq!(trashed(&person, "kept"), ["file"]);
 }
+
+#[test]
+fn what_a_killed_sync_left_staged_goes_to_the_trash() {
+    let person = Stack::shared().person();
+    person.write("van.png", "new");
+    person.sync();
+    person.write(".leasehold/sync/staging/0123", "old");
+    assert!(changes(&person.sync()).is_empty());
+    assert_eq!(trashed(&person, "interrupted/0123"), ["old"]);
+}
+
+#[test]
+fn a_folder_that_does_not_exist_is_announced_before_and_after_it_is_created() {
+    let person = Stack::shared().person();
+    let folder = person.home.join("ntoes");
+    let arguments = ["sync", folder.to_str().unwrap()];
+    let unasked = fails(person.command(&arguments).env_remove("LEASEHOLD_PASSPHRASE"));
+    assert!(unasked.contains("ntoes does not exist") && !folder.exists(), "{unasked}");
+    assert!(person.ok(&arguments).contains(&format!("Created the folder {}.", folder.display())));
+    assert_eq!(person.ok(&arguments), "Up to date.\n");
+}

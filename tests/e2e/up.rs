@@ -60,6 +60,19 @@ fn a_bad_database_url_is_named_but_not_shown() {
 }
 
 #[test]
+fn the_services_inherit_settings_but_none_of_a_persons_secrets() {
+    let secrets =
+        ["PASSWORD", "NEW_PASSWORD", "PASSPHRASE", "NEW_PASSPHRASE", "RECOVERY_CODE", "INVITE_CODE"]
+            .map(|name| format!("LEASEHOLD_{name}"));
+    let settings = secrets.iter().map(|name| (name.as_str(), "withheld"));
+    let stack = Stack::private_with(&settings.chain([("LEASEHOLD_KEEP_HISTORY", "7d")]).collect::<Vec<_>>());
+    for name in CHILDREN {
+        let environment = std::fs::read_to_string(format!("/proc/{}/environ", stack.pid(name))).unwrap();
+        assert!(environment.contains("HISTORY=7d") && !environment.contains("=withheld"), "{name}");
+    }
+}
+
+#[test]
 fn nothing_is_left_running_however_it_ends() {
     let stack = Stack::private();
     let code = stack.data_dir.join("setup-code");
@@ -106,7 +119,7 @@ fn a_restart_keeps_all_data_and_locks_every_connection() {
 fn the_demo_edits_a_list_and_keeps_serving_with_fresh_secrets() {
     let folder = tempfile::tempdir().unwrap();
     let mut demo = up_in(folder.path(), "127.0.0.1:0");
-    demo.arg("--demo");
+    demo.arg("--demo").env("LEASEHOLD_WORKSPACE", uuid::Uuid::new_v4().to_string());
     let tokens = [(); 2].map(|()| {
         let demo = Background::start(&demo, &folder.path().join("log"), Some(folder.path()));
         demo.wait_for("Still serving");

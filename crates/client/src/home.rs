@@ -1,14 +1,12 @@
 //! The client's state on disk: one sign-in, readable only by its user.
 
-use std::fs::{self, DirBuilder};
-use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Error, Result};
+use crate::{Error, Result, private};
 
 pub struct Home(PathBuf);
 
@@ -33,14 +31,6 @@ impl Home {
         })
     }
 
-    pub fn at(path: impl Into<PathBuf>) -> Home {
-        Home(path.into())
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
-
     pub fn session(&self) -> Result<Option<SavedSession>> {
         let damaged =
             |_| self.failure(io::Error::other("it is damaged; run `leasehold login` to replace it"));
@@ -52,15 +42,7 @@ impl Home {
     }
 
     pub fn save(&self, session: &SavedSession) -> Result<()> {
-        let write = || -> io::Result<()> {
-            DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
-            // A temporary file is born with mode 0600, and keeps it when renamed.
-            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
-            file.write_all(&serde_json::to_vec_pretty(session)?)?;
-            file.as_file().sync_all()?;
-            file.persist(self.session_file())?;
-            Ok(())
-        };
+        let write = || private::write(&self.session_file(), &serde_json::to_vec_pretty(session)?);
         write().map_err(|error| self.failure(error))
     }
 

@@ -7,6 +7,7 @@ mod assets;
 mod error;
 mod home;
 mod http;
+pub mod private;
 pub mod sync;
 mod vault;
 mod workspace;

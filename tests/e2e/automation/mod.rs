@@ -5,6 +5,7 @@ mod gates;
 mod history;
 mod idempotency;
 mod opaque;
+mod paths;
 mod reading;
 mod runs;
 mod writing;

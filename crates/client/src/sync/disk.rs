@@ -34,10 +34,20 @@ pub(super) fn lock(root: &Path) -> io::Result<Option<File>> {
         fs::write(ignore, "/.gitignore\n/sync/\n/trash/\n")?;
     }
     make_folder(&staging(root), 0o700)?;
-    for left_over in fs::read_dir(staging(root))? {
-        fs::remove_file(left_over?.path())?;
-    }
+    trash_leftovers(root)?;
     Ok(Some(lock))
+}
+
+/// What a killed sync left staged may be the only copy of a file that it had just replaced.
+fn trash_leftovers(root: &Path) -> io::Result<()> {
+    let spellings = HashMap::new();
+    let mut disk = Disk::new(root, &spellings);
+    for leftover in fs::read_dir(staging(root))? {
+        let leftover = leftover?;
+        let name = disk.trash_name(&format!("interrupted/{}", leftover.file_name().display()));
+        rename_to_free_name(&leftover.path(), &disk.prepare(&name)?)?;
+    }
+    disk.flush()
 }
 
 fn staging(root: &Path) -> PathBuf {

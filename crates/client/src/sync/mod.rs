@@ -57,9 +57,10 @@ pub struct Options {
     pub after_restore: bool,
 }
 
-/// Where a file lies within the synced folder that holds it, if one does.
+/// Where a file lies within the synced folder that holds it, if one does. A file that is not there needs an
+/// absolute path, since a relative one may be meant from the workspace's root.
 pub fn place_in_folder(file: &Path) -> Option<PathBuf> {
-    let file = file.canonicalize().ok()?;
+    let file = file.canonicalize().ok().or_else(|| file.is_absolute().then(|| file.to_owned()))?;
     let root = file.ancestors().skip(1).find(|folder| folder.join(STATE_FOLDER).exists())?;
     Some(file.strip_prefix(root).ok()?.to_owned())
 }

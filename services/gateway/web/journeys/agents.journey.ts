@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { button, choose, follow, sees, shown, signedIn, submit } from "./browser";
 import { Agent } from "./stack";
@@ -73,6 +75,20 @@ test("review a run and put it back, keeping later work", async () => {
   await submit(page, {}, "Put back the rest");
   await expect.poll(() => agent.read("move.md")).toBe("- [ ] Van\n- [ ] Crates\n");
   expect(await agent.read("rent.md")).toBe("Rent: 975\n");
+});
+
+test("a run with more files than one undo can name is put back", async () => {
+  const { page, agent, cli, folder } = await signedIn();
+  for (let number = 0; number <= 1000; number++) writeFileSync(join(folder, `${number}.md`), "Imported\n");
+  await cli("sync", folder);
+  await follow(page, "Runs");
+  await page
+    .getByRole("row", { name: /and 999 more/ })
+    .getByRole("link")
+    .click();
+  await button(page, "Put back this run").click();
+  await submit(page, {}, "Put back");
+  await expect.poll(async () => (await agent.call("read_document", { path: "1000.md" })).status).toBe(404);
 });
 
 test("records are filtered and edited, and a board is drawn and handed over", async () => {

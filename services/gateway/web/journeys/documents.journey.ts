@@ -62,6 +62,24 @@ test("edit, follow an agent live, search, restore, move and delete", async () =>
   expect(await agent.read("archive/Déménagement.md")).toBe("A piano (upright)\n");
 });
 
+test("a deleted document keeps its own history, and no path is both a document and a folder", async () => {
+  const { page, agent } = await signedIn({ "Plan.md": "first\n", "Other.md": "second\n", "Kept.md": "" });
+  await follow(page, "Plan");
+  await button(page, "Edit").waitFor();
+  await agent.tool("delete_document", { path: "Plan.md", expectedVersion: 1 });
+  await agent.tool("move_document", { fromPath: "Other.md", toPath: "Plan.md", expectedVersion: 1 });
+  await agent.tool("delete_document", { path: "Plan.md", expectedVersion: 1 });
+  await sees(page, "This document was deleted");
+  await button(page, "Restore this version").click();
+  await button(page, "Read").waitFor();
+  expect(await agent.read("Plan.md")).toBe("first\n");
+
+  await choose(page, "Document actions", "Rename or move");
+  await page.getByLabel("Path").fill("Kept.md/Plan");
+  await page.keyboard.press("Enter");
+  await sees(page, "both a document and a folder");
+});
+
 test("an offline edit keeps its base through a reload, and a conflict keeps both texts", async () => {
   const { page, agent } = await signedIn({ "clash.md": "Deposit: 900\n" });
   await follow(page, "clash");

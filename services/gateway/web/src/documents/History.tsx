@@ -21,6 +21,7 @@ function Version({ file, summary, older }: { file: File; summary: VersionSummary
     const expectedVersion = file.deleted ? undefined : file.version;
     await call("POST", `${AUTOMATION}/documents/versions/restore`, {
       path: file.path,
+      fileId: file.fileId,
       version,
       expectedVersion,
     });
@@ -43,12 +44,13 @@ function Version({ file, summary, older }: { file: File; summary: VersionSummary
   );
 }
 
-async function listVersions(path: string, pages: number) {
+async function listVersions({ path, fileId }: File, pages: number) {
   const versions: VersionSummary[] = [];
   let cursor: string | null | undefined;
   do {
     const page = await call<ListVersionsResponse>("GET", `${AUTOMATION}/documents/versions`, {
       path,
+      fileId,
       limit: PAGE_SIZE,
       cursor,
     });
@@ -61,7 +63,7 @@ async function listVersions(path: string, pages: number) {
 export function History({ file }: { file: File }) {
   const [pages, setPages] = useState(1);
   const [chosen, setChosen] = useState<number>();
-  const history = useLoad(() => listVersions(file.path, pages), [file.version, file.path, pages]);
+  const history = useLoad(() => listVersions(file, pages), [file.fileId, file.version, file.path, pages]);
   return (
     <Loaded from={history}>
       {({ versions, more }) => {

@@ -1,6 +1,7 @@
 import { canWrite } from "../account/account";
 import { Keyed } from "../account/Keyed";
 import type {
+  FileChange,
   ListRunsResponse,
   Run,
   ShowRunResponse,
@@ -28,6 +29,11 @@ const RUNS = `${AUTOMATION}/runs`;
 /** With more files than this, their diffs start folded. */
 const FEW_FILES = 10;
 
+/** The most files that one undo can name. */
+const MAX_NAMED_FILES = 1000;
+
+const isClean = (file: FileChange) => file.clashes.length === 0 && file.action !== "unchanged";
+
 function size({ writes, startedAt, lastWriteAt }: Run): string {
   const took = Date.parse(lastWriteAt) - Date.parse(startedAt);
   return count(writes, "write") + (took < 1000 ? "" : ` in ${duration(took)}`);
@@ -38,12 +44,18 @@ async function previewPutBack(id: string, files: string[]) {
     call<UndoRunResponse>("POST", `${RUNS}/${encodeURIComponent(id)}/undo`, { files, ...options });
   const preview = await undo({ dryRun: true });
   const clashing = preview.files.filter((file) => file.clashes.length > 0);
-  const clean = preview.files.filter((file) => file.clashes.length === 0 && file.action !== "unchanged");
+  const clean = preview.files.filter(isClean);
   const confirm = async () => {
     // Only what was previewed as clean: a clash that has appeared since must refuse, not be skipped.
-    const done = await undo({ files: clean.map((file) => file.fileId) });
+    // Where those are too many to name, the whole run goes, skipping clashes only if the preview had some.
+    const done = await undo(
+      clean.length <= MAX_NAMED_FILES
+        ? { files: clean.map((file) => file.fileId) }
+        : { skipClashes: clashing.length > 0 },
+    );
     closeDialog();
-    toast(`Put back ${count(done.files.length, "file")}. That is a run too, so it can be put back in turn.`);
+    const changed = count(done.files.filter(isClean).length, "file");
+    toast(`Put back ${changed}. That is a run too, so it can be put back in turn.`);
     go("runs");
   };
   openDialog(

@@ -15,7 +15,6 @@ const outlines = {
   expanded: "m7 10 5 5 5-5",
   file: "M6 3h8l5 5v13H6zM14 3v5h5",
   fit: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
-  folder: "M3 5h6l2 3h10v11H3z",
   forward: "M5 12h14l-6-6m6 6-6 6",
   grip: "M9 6v.5M15 6v.5M9 12v.5M15 12v.5M9 18v.5M15 18v.5",
   help: `${circle}M9.5 9.5a2.5 2.5 0 1 1 3.5 2.3c-.7.4-1 .9-1 1.7M12 17v.1`,
@@ -40,7 +39,6 @@ const outlines = {
   undo: "M8 4 3 9l5 5M3 9h12a5.5 5.5 0 0 1 0 11h-4",
   unlock: `${padlock}M8 11V7a4 4 0 0 1 7.7-1.5`,
   up: "M12 19V5l-6 6m6-6 6 6",
-  warning: "M12 4 2 20h20zM12 10v4M12 17v.1",
 };
 
 export type IconName = keyof typeof outlines;

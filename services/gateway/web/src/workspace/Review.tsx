@@ -11,11 +11,12 @@ import { catalog } from "./catalog";
 import { type Change, flush, outbox } from "./edits";
 import { createFile, readText } from "./files";
 
-const isStopped = (fileId: string) => outbox.of(fileId).some((entry) => entry.refusal);
+/** Why writing to a file has stopped, if it has. */
+export const refusalOf = (fileId: string) => outbox.of(fileId).find((entry) => entry.refusal)?.refusal;
 
 /** Edits that will not be sent: the refused, those that wait behind one, and those set aside. */
 export function keptEdits(): Entry<Change>[] {
-  const kept = outbox.entries.value.filter((entry) => entry.setAside || isStopped(entry.fileId));
+  const kept = outbox.entries.value.filter((entry) => entry.setAside || refusalOf(entry.fileId));
   return kept.filter(
     (entry) =>
       !kept.some((later) => later.supersedes && later.series === entry.series && later.id > entry.id),
@@ -82,9 +83,6 @@ function KeptEdits() {
 export function reviewChanges() {
   openDialog("Review changes", <KeptEdits />, { wide: true });
 }
-
-/** Why writing to a file has stopped, if it has. */
-export const refusalOf = (fileId: string) => outbox.of(fileId).find((entry) => entry.refusal)?.refusal;
 
 export function ReloadBanner({ fileId }: { fileId: string }) {
   const refusal = refusalOf(fileId);

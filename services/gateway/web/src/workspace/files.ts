@@ -78,10 +78,17 @@ async function change(
 }
 
 /** Checks a path that a person typed, and makes it Markdown unless it names another kind of document. */
-function freePath(typed: string): string {
+function freePath(typed: string, leaving?: string): string {
   const name = typed.trim();
   const path = parsePath(isDocument(name) ? name : `${parsePath(name)}.md`);
   if (liveFiles.value.has(path)) throw new Error(`${path} already exists. Choose another path.`);
+  const other = [...liveFiles.value.keys()].find(
+    (live) => live !== leaving && (live.startsWith(`${path}/`) || path.startsWith(`${live}/`)),
+  );
+  if (other)
+    throw new Error(
+      `${path} and ${other} would need one name for both a document and a folder. Choose another path.`,
+    );
   return path;
 }
 
@@ -100,7 +107,7 @@ export async function moveFile(file: File, typed: string) {
   const { pathMac, sealedPath } = await keys().keyring.sealPath(
     file.fileId,
     file.lifecycle + 1,
-    freePath(typed),
+    freePath(typed, file.path),
   );
   await change(file, { pathMac, sealedPath });
 }

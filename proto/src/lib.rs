@@ -23,3 +23,8 @@ pub trait Rpc: prost::Message + 'static {
 }
 
 include!(concat!(env!("OUT_DIR"), "/rpcs.rs"));
+
+/// The form of every time in a reply.
+pub fn rfc3339(time: chrono::DateTime<chrono::Utc>) -> String {
+    time.to_rfc3339_opts(chrono::SecondsFormat::Millis, true)
+}

@@ -12,7 +12,6 @@ use leasehold_crypto::{DocumentPath, PathError};
 use super::caller;
 use super::output::{Output, inert};
 use super::secret::PASSPHRASE;
-use crate::operator::stop_signal;
 
 /// More changes than this are counted, not listed.
 const MOST_LISTED: usize = 20;
@@ -85,7 +84,7 @@ impl Sync {
                 bar.hide();
                 log.tell(report, error);
             };
-            let stopped = stop_signal()?;
+            let stopped = leasehold_runtime::stop_signal()?;
             let ended = tokio::select! {
                 Err(error) = folder.watch(&vault, &progress, on_sync) => Err(error.into()),
                 () = stopped => Ok(()),

@@ -14,7 +14,6 @@ mod supervisor;
 mod up;
 
 pub use database::DatabaseLocation;
-pub use up::stop_signal;
 
 use crate::block_on;
 

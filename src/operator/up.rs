@@ -6,10 +6,9 @@ use std::os::fd::OwnedFd;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use leasehold_runtime::Peer;
+use leasehold_runtime::{Peer, stop_signal};
 use nix::sys::signal::Signal;
 use tokio::process::Command;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
 use super::certificates::{Authority, DAY};
@@ -253,13 +252,4 @@ fn print_invitation(url: &str, code: &str) {
 
 fn nth_port(first: SocketAddr, offset: u16) -> Result<SocketAddr> {
     Ok(SocketAddr::new(first.ip(), first.port().checked_add(offset).context("ports end at 65535")?))
-}
-
-/// Listens from now on, so that a signal during start-up is kept until it can be acted on.
-pub fn stop_signal() -> Result<impl Future<Output = ()>> {
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    Ok(async move {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-    })
 }

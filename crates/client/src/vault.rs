@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use leasehold_crypto::{Context, CryptoError, DocumentPath, Keyring, ciphertext_hash, splices};
+use leasehold_crypto::{Context, CryptoError, DocumentPath, Keyring, sha256, splices};
 use leasehold_proto::docs::{
     CatalogRequest, CatalogResponse, FileVersion, Link, PullRequest, PullResponse, PushRequest, PushResponse,
     SealedWrite,
@@ -75,7 +75,7 @@ impl Vault {
         let mut content =
             self.keyring.open(&Context::snapshot(workspace, file, snapshot.version), &snapshot.body)?;
         for (base, link) in links.iter().zip(&links[1..]) {
-            let base_hash = ciphertext_hash(&base.body);
+            let base_hash = sha256(&base.body);
             let edits = self
                 .keyring
                 .open(&Context::splices(workspace, file, link.version, &base_hash), &link.body)?;

@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use crate::{Context, ENVELOPE_OVERHEAD, Keyring, Result, ciphertext_hash};
+use crate::{Context, ENVELOPE_OVERHEAD, Keyring, Result, sha256};
 
 pub const MAX_ASSET_BYTES: u64 = 256 << 20;
 pub const MAX_SEALED_BYTES: u64 = sealed_size(MAX_ASSET_BYTES);
@@ -37,13 +37,13 @@ impl Chunks {
 
     pub fn seal(&mut self, keyring: &Keyring, chunk: &[u8], last: bool) -> Vec<u8> {
         let sealed = keyring.seal(&self.context(last), chunk);
-        self.binding[..32].copy_from_slice(&ciphertext_hash(&sealed));
+        self.binding[..32].copy_from_slice(&sha256(&sealed));
         sealed
     }
 
     pub fn open(&mut self, keyring: &Keyring, sealed: &[u8], last: bool) -> Result<Vec<u8>> {
         let chunk = keyring.open(&self.context(last), sealed)?;
-        self.binding[..32].copy_from_slice(&ciphertext_hash(sealed));
+        self.binding[..32].copy_from_slice(&sha256(sealed));
         Ok(chunk)
     }
 

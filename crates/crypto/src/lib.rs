@@ -10,7 +10,7 @@ mod path;
 pub mod splices;
 mod wrapping;
 
-pub use envelope::{Context, ENVELOPE_OVERHEAD, ciphertext_hash};
+pub use envelope::{Context, ENVELOPE_OVERHEAD, sha256};
 pub use keyring::{FINGERPRINT_PURPOSE, IDEMPOTENCY_KEY_PURPOSE, Keyring, PATH_PURPOSE};
 pub use path::{DocumentPath, MAX_PATH_BYTES, MAX_SEGMENT_BYTES, PathError};
 pub use wrapping::{

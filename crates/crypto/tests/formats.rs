@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use leasehold_crypto::splices::{self, Splice};
 use leasehold_crypto::{
     Context, CryptoError, DocumentPath, ENVELOPE_OVERHEAD, Keyring, PATH_PURPOSE, PassphraseKeys, PathError,
-    SecretCode, ciphertext_hash,
+    SecretCode, sha256,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -59,7 +59,7 @@ fn frozen_versions_open_under_an_old_and_a_new_content_key() {
     let first = keyring.open(&Context::snapshot(workspace, file, 1), &bytes("/snapshot/sealed")).unwrap();
     assert_eq!(first, text("/snapshot/text").as_bytes());
 
-    let base_hash = ciphertext_hash(&bytes("/snapshot/sealed"));
+    let base_hash = sha256(&bytes("/snapshot/sealed"));
     assert_eq!(base_hash.to_vec(), bytes("/snapshot/hash"));
     let edits =
         keyring.open(&Context::splices(workspace, file, 2, &base_hash), &bytes("/splices/sealed")).unwrap();

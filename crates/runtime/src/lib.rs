@@ -20,7 +20,7 @@ pub use channel::Channel;
 pub use database::database_options;
 pub use identity::Identity;
 pub use peer::Peer;
-pub use process::Process;
+pub use process::{Process, stop_signal};
 pub use settings::{Listen, ProcessSettings};
 
 /// The largest gRPC message that any service sends or accepts.

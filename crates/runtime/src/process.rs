@@ -135,11 +135,10 @@ impl Process {
     }
 
     fn stop_on_signal(&self) -> Result<()> {
-        let mut terminate = signal(SignalKind::terminate())?;
-        let mut interrupt = signal(SignalKind::interrupt())?;
+        let stop_requested = stop_signal()?;
         let state = self.0.clone();
         tokio::spawn(async move {
-            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+            stop_requested.await;
             tracing::info!("stopping");
             state.ready.store(false, Ordering::Relaxed);
             tokio::time::sleep(state.settings.drain_delay).await;
@@ -147,6 +146,15 @@ impl Process {
         });
         Ok(())
     }
+}
+
+/// Listens from now on, so that a signal during start-up is kept until it can be acted on.
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+    })
 }
 
 /// Five services share a small machine best with one thread each, and one thread needs no work stealing.

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use leasehold_authority::Permit;
-use leasehold_crypto::{Context, ciphertext_hash, splices};
+use leasehold_crypto::{Context, sha256, splices};
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::keyvault::Output;
 use leasehold_runtime::off_thread_if;
@@ -163,7 +163,7 @@ impl Store {
                     Some(base) if !link.is_snapshot => (Context::SPLICES, base.to_vec()),
                     _ => (Context::SNAPSHOT, Vec::new()),
                 };
-                shape.hash = Some(ciphertext_hash(&link.body));
+                shape.hash = Some(sha256(&link.body));
                 operations.push(operation::open(
                     purpose,
                     missing.wanted.file,

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
 use leasehold_crypto::splices::{self, Splice};
-use leasehold_crypto::{Context, DocumentPath, ciphertext_hash};
+use leasehold_crypto::{Context, DocumentPath, sha256};
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::keyvault::{Operation, Output, Verb};
 use uuid::Uuid;
@@ -146,7 +146,7 @@ impl Change {
             (write.path_mac, write.sealed_path) =
                 outputs.next().map(|output| (output.path_mac, output.data)).unzip();
         }
-        let sealed = write.body.as_ref().map(|body| (ciphertext_hash(body), body.len()));
+        let sealed = write.body.as_ref().map(|body| (sha256(body), body.len()));
         Landing { change: self, sealed, is_snapshot: write.is_snapshot }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::{DateTime, Utc};
 use leasehold_authority::Permit;
 use leasehold_crypto::{DocumentPath, ENVELOPE_OVERHEAD};
 use leasehold_errors::Result;
@@ -96,11 +96,6 @@ impl File {
     pub fn sealed_size(&self) -> i64 {
         (self.size + ENVELOPE_OVERHEAD) as i64
     }
-}
-
-/// The form of every time in a reply.
-pub fn rfc3339(time: DateTime<Utc>) -> String {
-    time.to_rfc3339_opts(SecondsFormat::Millis, true)
 }
 
 impl Store {

@@ -26,7 +26,7 @@ use sqlx::PgPool;
 pub use bodies::{Body, Link, Wanted, damaged};
 pub use change::{Change, MAX_DOCUMENT_BYTES, SealedWrite};
 pub use connection::WarmConnection;
-pub use file::{File, SealedFile, SealedPath, rfc3339};
+pub use file::{File, SealedFile, SealedPath};
 pub use heads::{Granted, Head};
 pub use journal::Journal;
 pub use memory::{Epoch, Memory};

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use futures_util::{Stream, StreamExt, stream};
 use leasehold_errors::{Error, Result};
+use leasehold_runtime::Process;
 use sqlx::PgPool;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -37,9 +38,10 @@ pub struct Cursors {
 }
 
 impl Cursors {
-    pub fn start(database: PgPool, shutdown: CancellationToken) -> Arc<Cursors> {
-        let cursors = Arc::new(Cursors { watched: Mutex::default(), shutdown: shutdown.clone() });
-        tokio::spawn(shutdown.run_until_cancelled_owned(cursors.clone().poll(database)));
+    pub fn start(process: &Process, database: PgPool) -> Arc<Cursors> {
+        let cursors = Arc::new(Cursors { watched: Mutex::default(), shutdown: process.shutdown() });
+        let polled = cursors.clone();
+        process.every(POLL_INTERVAL, "polling cursors", move || polled.clone().poll(database.clone()));
         cursors
     }
 
@@ -79,27 +81,25 @@ impl Cursors {
         )
     }
 
-    async fn poll(self: Arc<Self>, database: PgPool) {
-        loop {
-            tokio::time::sleep(POLL_INTERVAL).await;
-            let workspaces: Vec<Uuid> = {
-                let mut watched = self.watched.lock().expect("no holder panics");
-                watched.retain(|_, head| !head.is_closed());
-                watched.keys().copied().collect()
-            };
-            if workspaces.is_empty() {
-                continue;
-            }
-            let heads = sqlx::query!(
-                r#"SELECT id AS "id!", docs.head_cursor(id) AS "cursor!" FROM unnest($1::uuid[]) id"#,
-                &workspaces
-            );
-            // Each stream meets the same failure at its idle check, and reports it.
-            let heads = heads.fetch_all(&database).await.map_err(Error::from).unwrap_or_default();
-            let watched = self.watched.lock().expect("no holder panics");
-            for (row, head) in heads.iter().filter_map(|row| Some((row, watched.get(&row.id)?))) {
-                head.send_if_modified(|cursor| std::mem::replace(cursor, row.cursor) != row.cursor);
-            }
+    async fn poll(self: Arc<Self>, database: PgPool) -> Result<()> {
+        let workspaces: Vec<Uuid> = {
+            let mut watched = self.watched.lock().expect("no holder panics");
+            watched.retain(|_, head| !head.is_closed());
+            watched.keys().copied().collect()
+        };
+        if workspaces.is_empty() {
+            return Ok(());
         }
+        let heads = sqlx::query!(
+            r#"SELECT id AS "id!", docs.head_cursor(id) AS "cursor!" FROM unnest($1::uuid[]) id"#,
+            &workspaces
+        );
+        // Each stream meets the same failure at its idle check, and reports it.
+        let heads = heads.fetch_all(&database).await.map_err(Error::from).unwrap_or_default();
+        let watched = self.watched.lock().expect("no holder panics");
+        for (row, head) in heads.iter().filter_map(|row| Some((row, watched.get(&row.id)?))) {
+            head.send_if_modified(|cursor| std::mem::replace(cursor, row.cursor) != row.cursor);
+        }
+        Ok(())
     }
 }

@@ -75,14 +75,14 @@ struct Docs {
 
 pub async fn run(process: Process, settings: Settings) -> anyhow::Result<()> {
     let database = process.database().await?;
-    tokio::spawn(process.shutdown().run_until_cancelled_owned(assets::purge_periodically(database.clone())));
-    let sender = web_push::Sender::start(settings.push, database.clone(), process.shutdown())?;
-    let retention = history::keep_history(database.clone(), settings.keep_history);
-    tokio::spawn(process.shutdown().run_until_cancelled_owned(retention));
+    let pool = database.clone();
+    process.every(assets::PURGE_INTERVAL, "purging assets", move || assets::purge(pool.clone()));
+    history::keep_history(&process, database.clone(), settings.keep_history);
+    let sender = web_push::Sender::start(&process, settings.push, database.clone())?;
     let docs = Docs {
         store: Store::start(&process, database.clone(), Journal::Ledger, &settings.store)?,
         verifier: Verifier::new(database.clone()),
-        cursors: Cursors::start(database, process.shutdown()),
+        cursors: Cursors::start(&process, database),
     };
     let routes = Routes::default()
         .add_service(WebPushServiceServer::new(web_push::WebPush { docs: docs.clone(), sender }))

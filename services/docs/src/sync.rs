@@ -9,7 +9,8 @@ use leasehold_proto::docs::{
     self as wire, CatalogRequest, CatalogResponse, Chain, PullRequest, PullResponse, PushRequest,
     PushResponse, PushResult, WatchRequest, WatchResponse,
 };
-use leasehold_store::{MAX_DOCUMENT_BYTES, SealedFile, SealedWrite, rfc3339};
+use leasehold_proto::rfc3339;
+use leasehold_store::{MAX_DOCUMENT_BYTES, SealedFile, SealedWrite};
 use tonic::{Request, Response};
 use uuid::Uuid;
 

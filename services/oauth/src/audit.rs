@@ -5,12 +5,12 @@ use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::oauth::{
     AuditEvent, ListAuditEventsRequest, ListAuditEventsResponse, RecordRefusalRequest, RecordRefusalResponse,
 };
+use leasehold_proto::rfc3339;
 use sqlx::{PgExecutor, PgPool};
 use uuid::Uuid;
 
 use crate::Oauth;
 use crate::change::authorize;
-use crate::input::timestamp;
 use crate::members::Seat;
 use crate::throttle::Throttle;
 
@@ -133,7 +133,7 @@ pub async fn list_audit_events(
     )
     .map(|row| AuditEvent {
         id: row.id,
-        at: timestamp(row.at),
+        at: rfc3339(row.at),
         action: row.action,
         user_id: row.user_id.map(Into::into),
         email: row.email,

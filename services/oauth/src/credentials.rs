@@ -7,10 +7,9 @@ use chrono::{DateTime, Utc};
 use leasehold_authority::Kind;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::oauth::TokenSummary;
+use leasehold_proto::rfc3339;
 use sqlx::{PgConnection, PgExecutor};
 use uuid::Uuid;
-
-use crate::input::timestamp;
 
 const MAX_TOKENS: i64 = 1000;
 
@@ -96,9 +95,9 @@ pub async fn list(
             name: row.name,
             scopes: row.scopes,
             workspace_id: row.workspace_id.map(Into::into),
-            created_at: timestamp(row.created_at),
-            expires_at: row.expires_at.map(timestamp),
-            last_used_at: row.last_used_at.map(timestamp),
+            created_at: rfc3339(row.created_at),
+            expires_at: row.expires_at.map(rfc3339),
+            last_used_at: row.last_used_at.map(rfc3339),
             daily_writes: row.daily_writes,
         };
         (row.grant_id, summary)

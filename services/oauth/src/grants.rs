@@ -1,5 +1,6 @@
 //! Grants as rows: one lifecycle for all three families, whether made in person or through OAuth.
 
+use leasehold_proto::rfc3339;
 use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
@@ -11,7 +12,7 @@ use uuid::Uuid;
 
 use crate::audit::Event;
 use crate::change::Change;
-use crate::input::{self, timestamp};
+use crate::input::{self};
 use crate::{Oauth, credentials};
 
 /// A ticket lists its grant's files, and must fit in a header.
@@ -172,11 +173,11 @@ pub async fn describe(
             state: if !valid && (leased || row.state == "locked") { "invalid".to_owned() } else { row.state },
             valid,
             revision: row.revision,
-            created_at: timestamp(row.created_at),
-            expires_at: row.expires_at.map(timestamp),
-            unlocked_until: row.lease_expires_at.filter(|_| leased).map(timestamp),
+            created_at: rfc3339(row.created_at),
+            expires_at: row.expires_at.map(rfc3339),
+            unlocked_until: row.lease_expires_at.filter(|_| leased).map(rfc3339),
             lease_id: row.lease_id.filter(|_| leased).map(Into::into),
-            last_used_at: row.last_used_at.map(timestamp),
+            last_used_at: row.last_used_at.map(rfc3339),
             client_id: row.client_id,
             documents,
             tokens: tokens.extract_if(.., |(of, _)| *of == Some(row.id)).map(|(_, token)| token).collect(),

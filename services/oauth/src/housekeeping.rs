@@ -7,20 +7,11 @@ use leasehold_errors::Result;
 
 use crate::{Oauth, audit, tickets};
 
-const INTERVAL: Duration = Duration::from_secs(300);
-
-pub async fn run(oauth: Arc<Oauth>) {
-    loop {
-        if let Err(error) = sweep(&oauth).await {
-            tracing::warn!(code = error.code.as_str(), "housekeeping failed, and will be tried again");
-        }
-        tokio::time::sleep(INTERVAL).await;
-    }
-}
+pub const INTERVAL: Duration = Duration::from_secs(300);
 
 /// Ended tokens and grants stay for 30 days, so that an attempt to use one is still traced to it.
-async fn sweep(oauth: &Oauth) -> Result<()> {
-    tickets::publish_key(oauth).await?;
+pub async fn sweep(oauth: Arc<Oauth>) -> Result<()> {
+    tickets::publish_key(&oauth).await?;
     audit::note_expiries(&oauth.database, None).await?;
     sqlx::query!("DELETE FROM oauth.throttles WHERE key IN (SELECT key FROM oauth.throttles WHERE closes_at < now() FOR UPDATE SKIP LOCKED)")
         .execute(&oauth.database)

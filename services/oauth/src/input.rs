@@ -1,6 +1,6 @@
 //! Checks on the fields that several calls take, and the form in which times go back out.
 
-use chrono::{DateTime, Datelike, SecondsFormat, Utc};
+use chrono::{DateTime, Datelike, Utc};
 use leasehold_errors::{Code, Error, Result};
 use uuid::Uuid;
 
@@ -53,8 +53,4 @@ pub fn daily_writes(given: Option<i32>) -> Result<Option<i32>> {
         Some(..0) => Err(Error::invalid("dailyWrites cannot be negative.")),
         _ => Ok(given),
     }
-}
-
-pub fn timestamp(time: DateTime<Utc>) -> String {
-    time.to_rfc3339_opts(SecondsFormat::Millis, true)
 }

@@ -7,6 +7,7 @@ use leasehold_proto::oauth::{
     CreateInviteRequest, CreateInviteResponse, Invite, JoinRequest, JoinResponse, RevokeInviteRequest,
     RevokeInviteResponse,
 };
+use leasehold_proto::rfc3339;
 use sqlx::PgExecutor;
 use uuid::Uuid;
 
@@ -69,8 +70,7 @@ pub async fn create_invite(
     let detail = format!("{email} as {}", seat.as_str());
     Event::by("member_invited", &permit).about(id, &detail).record(change.sql()).await?;
     change.commit().await?;
-    let invite =
-        Invite { id: id.into(), email, seat: request.seat, expires_at: input::timestamp(expires_at) };
+    let invite = Invite { id: id.into(), email, seat: request.seat, expires_at: rfc3339(expires_at) };
     Ok(CreateInviteResponse { invite: Some(invite) })
 }
 
@@ -153,7 +153,7 @@ pub async fn pending(sql: impl PgExecutor<'_>, workspace: Uuid) -> Result<Vec<In
         id: row.id.into(),
         email: row.email,
         seat: row.seat,
-        expires_at: input::timestamp(row.expires_at),
+        expires_at: rfc3339(row.expires_at),
     });
     Ok(invites.fetch_all(sql).await?)
 }

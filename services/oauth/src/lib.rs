@@ -86,7 +86,10 @@ pub async fn run(process: Process, settings: Settings) -> anyhow::Result<()> {
         database,
     });
     tickets::publish_key(&oauth).await?;
-    tokio::spawn(process.shutdown().run_until_cancelled_owned(housekeeping::run(oauth.clone())));
-    tokio::spawn(process.shutdown().run_until_cancelled_owned(issuer::expiry::run(oauth.clone())));
+    let (first, second) = (oauth.clone(), oauth.clone());
+    process.every(housekeeping::INTERVAL, "housekeeping", move || housekeeping::sweep(first.clone()));
+    process.every(issuer::expiry::INTERVAL, "clearing authorizations", move || {
+        issuer::expiry::sweep(second.clone())
+    });
     process.serve_grpc(rpc::routes(&oauth), rpc::CALLERS).await
 }

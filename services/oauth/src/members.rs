@@ -6,6 +6,7 @@ use leasehold_proto::oauth::{
     ListMembersRequest, ListMembersResponse, Member, RemoveMemberRequest, RemoveMemberResponse,
     UpdateMemberRequest, UpdateMemberResponse,
 };
+use leasehold_proto::rfc3339;
 use sqlx::PgExecutor;
 use uuid::Uuid;
 
@@ -179,7 +180,7 @@ async fn list(sql: impl PgExecutor<'_>, workspace: Uuid, only: Option<Uuid>) -> 
         email: row.email,
         blocked: row.seat == "blocked",
         seat: row.held_seat.unwrap_or(row.seat),
-        joined_at: input::timestamp(row.created_at),
+        joined_at: rfc3339(row.created_at),
     });
     Ok(members.fetch_all(sql).await?)
 }

@@ -7,6 +7,7 @@ use leasehold_proto::oauth::{
     ListSessionsRequest, ListSessionsResponse, RevokeSessionRequest, RevokeSessionResponse, Session,
     SignInRequest, SignInResponse, SignOutRequest, SignOutResponse,
 };
+use leasehold_proto::rfc3339;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
@@ -99,7 +100,7 @@ pub async fn start(sql: &mut PgConnection, user: Uuid, stranger: &Stranger) -> R
     };
     let issued = credentials::issue(sql, session).await?;
     Event::new("signed_in", user).about(issued.id, &stranger.network).record(sql).await?;
-    Ok(Started { token: issued.token, expires_at: input::timestamp(expires_at) })
+    Ok(Started { token: issued.token, expires_at: rfc3339(expires_at) })
 }
 
 pub async fn sign_out(oauth: &Oauth, permit: Permit, _: SignOutRequest) -> Result<SignOutResponse> {

@@ -6,6 +6,7 @@ use leasehold_proto::oauth::{
     CreateTokenRequest, CreateTokenResponse, IntrospectRequest, IntrospectResponse, ListTokensRequest,
     ListTokensResponse, RevokeTokenRequest, RevokeTokenResponse,
 };
+use leasehold_proto::rfc3339;
 
 use crate::audit::Event;
 use crate::change::{Change, authorize};
@@ -63,7 +64,7 @@ pub async fn create_token(
         name,
         scopes,
         workspace_id: workspace.map(Into::into),
-        expires_at: expires_at.map(input::timestamp),
+        expires_at: expires_at.map(rfc3339),
     })
 }
 

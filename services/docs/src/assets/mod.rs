@@ -9,7 +9,7 @@ use leasehold_proto::docs::asset_service_server::AssetService;
 use leasehold_proto::docs::*;
 use tonic::{Request, Response};
 
-pub use table::purge_periodically;
+pub use table::{PURGE_INTERVAL, purge};
 use table::{Upload, Write};
 
 use crate::{Docs, Reply, arguments};

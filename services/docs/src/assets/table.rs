@@ -1,19 +1,19 @@
 //! The statements that read and change assets.
 
+use leasehold_proto::rfc3339;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use leasehold_authority::Permit;
 use leasehold_crypto::assets::MAX_SEALED_BYTES;
-use leasehold_errors::{Error, Result};
+use leasehold_errors::Result;
 use leasehold_proto::docs::{Asset, GetAssetUsageResponse, ListAssetsResponse, ReadAssetPieceResponse};
-use leasehold_store::rfc3339;
 use sqlx::PgPool;
 use uuid::Uuid;
 
 use crate::arguments;
 
-const PURGE_INTERVAL: Duration = Duration::from_secs(60);
+pub const PURGE_INTERVAL: Duration = Duration::from_secs(60);
 
 /// A row of `docs.assets`.
 #[derive(Debug, sqlx::Type)]
@@ -159,11 +159,7 @@ pub async fn read_piece(
 }
 
 /// Removes replaced content and abandoned uploads.
-pub async fn purge_periodically(database: PgPool) {
-    loop {
-        if let Err(error) = sqlx::query!("SELECT FROM docs.purge_loose_uploads()").execute(&database).await {
-            tracing::warn!(code = Error::from(error).code.as_str(), "assets were not purged");
-        }
-        tokio::time::sleep(PURGE_INTERVAL).await;
-    }
+pub async fn purge(database: PgPool) -> Result<()> {
+    sqlx::query!("SELECT FROM docs.purge_loose_uploads()").execute(&database).await?;
+    Ok(())
 }

@@ -6,7 +6,8 @@ use leasehold_errors::Result;
 use leasehold_proto::docs::{
     GetBoardResponse, ListBoardsRequest, ListBoardsResponse, ReadBoardRequest, ReadBoardResponse,
 };
-use leasehold_store::{Freshness::Fresh, rfc3339};
+use leasehold_proto::rfc3339;
+use leasehold_store::Freshness::Fresh;
 
 use super::{Summary, board, items};
 use crate::library::paging::Window;

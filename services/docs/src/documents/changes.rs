@@ -7,7 +7,8 @@ use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::docs::{
     DocumentChange, ListChangesRequest, ListChangesResponse, StreamChangesRequest, StreamChangesResponse,
 };
-use leasehold_store::{Freshness, SealedPath, rfc3339};
+use leasehold_proto::rfc3339;
+use leasehold_store::{Freshness, SealedPath};
 use uuid::Uuid;
 
 use crate::cursors::{Following, Look};

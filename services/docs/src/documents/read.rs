@@ -5,7 +5,8 @@ use leasehold_errors::{Error, Result};
 use leasehold_proto::docs::{
     DocumentSummary, ListDocumentsRequest, ListDocumentsResponse, ReadDocumentRequest, ReadDocumentResponse,
 };
-use leasehold_store::{Freshness, rfc3339};
+use leasehold_proto::rfc3339;
+use leasehold_store::Freshness;
 
 use crate::{Docs, NOTE, arguments};
 

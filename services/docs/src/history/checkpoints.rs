@@ -6,7 +6,8 @@ use leasehold_errors::{Error, Result};
 use leasehold_proto::docs::{
     Checkpoint, CreateCheckpointResponse, DeleteCheckpointResponse, ListCheckpointsResponse,
 };
-use leasehold_store::{operation, rfc3339};
+use leasehold_proto::rfc3339;
+use leasehold_store::operation;
 use uuid::Uuid;
 
 use crate::{Docs, NOTE};

@@ -1,5 +1,6 @@
 //! Listing, reading and restoring a document's versions.
 
+use leasehold_proto::rfc3339;
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
@@ -10,7 +11,7 @@ use leasehold_proto::docs::{
     ListVersionsRequest, ListVersionsResponse, ReadVersionRequest, ReadVersionResponse,
     RestoreVersionRequest, RestoreVersionResponse, VersionSummary,
 };
-use leasehold_store::{Body, Change, File, Freshness, Intent, Plan, Wanted, rfc3339};
+use leasehold_store::{Body, Change, File, Freshness, Intent, Plan, Wanted};
 use uuid::Uuid;
 
 use crate::catalog::Listing;

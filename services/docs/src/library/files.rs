@@ -3,7 +3,8 @@
 use leasehold_authority::Permit;
 use leasehold_crypto::DocumentPath;
 use leasehold_errors::{Error, Result};
-use leasehold_store::{File, Written, rfc3339};
+use leasehold_proto::rfc3339;
+use leasehold_store::{File, Written};
 use uuid::Uuid;
 
 use super::words;

@@ -4,7 +4,8 @@ use chrono::{DateTime, Utc};
 use leasehold_authority::Permit;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::docs::{ListRunsRequest, ListRunsResponse, Run};
-use leasehold_store::{Freshness, rfc3339};
+use leasehold_proto::rfc3339;
+use leasehold_store::Freshness;
 use uuid::Uuid;
 
 use crate::catalog::Listing;

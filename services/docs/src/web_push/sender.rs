@@ -11,10 +11,10 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use futures_util::{StreamExt, stream};
 use leasehold_errors::{Error, Result};
+use leasehold_runtime::Process;
 use reqwest::{StatusCode, Url, header, redirect};
 use serde_json::json;
 use sqlx::PgPool;
-use tokio_util::sync::CancellationToken;
 
 const MAX_ENDPOINT_BYTES: usize = 2048;
 const CONCURRENT_POSTS: usize = 16;
@@ -53,9 +53,9 @@ pub struct Sender {
 impl Sender {
     /// Starts sending, if the operator has given a key.
     pub fn start(
+        process: &Process,
         settings: PushSettings,
         database: PgPool,
-        shutdown: CancellationToken,
     ) -> anyhow::Result<Option<Arc<Sender>>> {
         let Some(file) = &settings.push_key_file else { return Ok(None) };
         let der = std::fs::read(file).with_context(|| format!("Cannot read {}", file.display()))?;
@@ -64,7 +64,8 @@ impl Sender {
         let http =
             reqwest::Client::builder().redirect(redirect::Policy::none()).timeout(POST_TIMEOUT).build()?;
         let sender = Arc::new(Sender { settings, key, http, database });
-        tokio::spawn(shutdown.run_until_cancelled_owned(sender.clone().run()));
+        let (pause, sending) = (Duration::from_secs(sender.settings.push_seconds), sender.clone());
+        process.every(pause, "sending pushes", move || sending.clone().send_news());
         Ok(Some(sender))
     }
 
@@ -81,21 +82,17 @@ impl Sender {
         })
     }
 
-    async fn run(self: Arc<Self>) {
-        loop {
-            tokio::time::sleep(Duration::from_secs(self.settings.push_seconds)).await;
-            let claimed = sqlx::query_scalar!(r#"SELECT docs.claim_pushes() AS "endpoint!""#);
-            // Unclaimed changes are still there next time.
-            let endpoints = claimed.fetch_all(&self.database).await.map_err(Error::from).unwrap_or_default();
-            let sender = &self;
-            let posts =
-                stream::iter(endpoints).for_each_concurrent(CONCURRENT_POSTS, |endpoint| async move {
-                    if let Err(error) = sender.post(&endpoint).await {
-                        tracing::warn!("A push message was not delivered: {error:#}");
-                    }
-                });
-            posts.await;
-        }
+    async fn send_news(self: Arc<Self>) -> Result<()> {
+        let claimed = sqlx::query_scalar!(r#"SELECT docs.claim_pushes() AS "endpoint!""#);
+        let endpoints = claimed.fetch_all(&self.database).await?;
+        let sender = &self;
+        let posts = stream::iter(endpoints).for_each_concurrent(CONCURRENT_POSTS, |endpoint| async move {
+            if let Err(error) = sender.post(&endpoint).await {
+                tracing::warn!("A push message was not delivered: {error:#}");
+            }
+        });
+        posts.await;
+        Ok(())
     }
 
     async fn post(&self, endpoint: &str) -> anyhow::Result<()> {

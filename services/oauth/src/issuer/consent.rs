@@ -7,6 +7,7 @@ use leasehold_proto::oauth::{
     ApproveConsentRequest, ApproveConsentResponse, DenyConsentRequest, DenyConsentResponse,
     DescribeConsentRequest, DescribeConsentResponse,
 };
+use leasehold_proto::rfc3339;
 use sqlx::PgExecutor;
 use url::Url;
 use uuid::Uuid;
@@ -14,10 +15,10 @@ use uuid::Uuid;
 use super::audience::is_write;
 use super::authorize::Browser;
 use super::{Granted, clients, documents, redirect};
+use crate::Oauth;
 use crate::change::{Change, authorize};
 use crate::credentials::{hash, random_token};
 use crate::grants::{self, NewGrant};
-use crate::{Oauth, input};
 
 /// The longest that OAuth recommends, since the person may unlock the grant before going back.
 const CODE_LIFETIME: TimeDelta = TimeDelta::minutes(10);
@@ -82,7 +83,7 @@ pub async fn describe_consent(
         family: open.family,
         write_requested: open.scopes.iter().any(|scope| is_write(scope)),
         scopes: open.scopes,
-        expires_at: input::timestamp(open.expires_at),
+        expires_at: rfc3339(open.expires_at),
     })
 }
 

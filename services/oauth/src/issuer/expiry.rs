@@ -10,28 +10,16 @@ use super::Granted;
 use super::tokens::GRACE;
 use crate::Oauth;
 
-const INTERVAL: Duration = Duration::from_secs(10);
+pub const INTERVAL: Duration = Duration::from_secs(10);
 
-pub async fn run(oauth: Arc<Oauth>) {
-    loop {
-        tokio::time::sleep(INTERVAL).await;
-        if let Err(error) = sweep(&oauth).await {
-            tracing::warn!(
-                code = error.code.as_str(),
-                "expired authorizations were not cleared, and will be later"
-            );
-        }
-    }
-}
-
-async fn sweep(oauth: &Oauth) -> Result<()> {
+pub async fn sweep(oauth: Arc<Oauth>) -> Result<()> {
     let abandoned = sqlx::query_as!(
         Granted,
         r#"SELECT g.id, g.workspace_id AS workspace, g.user_id AS "user"
            FROM oauth.authorizations a JOIN oauth.grants g ON g.id = a.grant_id WHERE a.expires_at < now()"#
     );
     for granted in abandoned.fetch_all(&oauth.database).await? {
-        granted.revoke(oauth, granted.lock(oauth).await?).await?;
+        granted.revoke(&oauth, granted.lock(&oauth).await?).await?;
     }
     sqlx::query!(
         "WITH handles AS (DELETE FROM oauth.authorizations WHERE grant_id IS NULL AND expires_at < now()),

@@ -15,7 +15,7 @@ use tokio::net::TcpStream;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::Mutex;
 
-use crate::harness::{Api, Connection};
+use crate::harness::{Api, Connection, Person};
 
 const MCP_VERSION: &str = "2025-11-25";
 
@@ -170,4 +170,10 @@ impl Pipes {
             }
         }
     }
+}
+
+pub fn stdio_of(person: &Person, connection: &Connection) -> std::process::Command {
+    let mut command = person.command(&["mcp"]);
+    command.env("LEASEHOLD_TOKEN", &connection.token);
+    command
 }

@@ -13,7 +13,7 @@ use crate::doors::Http;
 use crate::harness::{Stack, in_parallel, unique};
 use crate::inputs::note_path;
 use crate::timing::{self, Row};
-use crate::wide::{self, Table};
+use crate::wide::{Table, documents};
 
 const NOTES: usize = 100_000;
 const VERSIONS: usize = 1_000_000;
@@ -22,8 +22,8 @@ const CALLERS: usize = 16;
 
 pub fn run(stack: &Stack) {
     let (table, person, runtime) = (Table::new(), stack.person(), timing::runtime());
-    wide::sync(&table, &person, NOTES);
-    wide::documents(&table, &person, 0);
+    documents::sync(&table, &person, NOTES);
+    documents::routes(&table, &person, 0);
     table.print(&["100,000 documents"]);
 
     let (http, route) = (Http::new(&person.keyed(&person.session())), person.automation("documents/edit"));
@@ -36,7 +36,7 @@ pub fn run(stack: &Stack) {
     timing::print("Editing 1,000 of them up to a million versions, 16 callers", &[runtime.block_on(filling)]);
     stack.restart();
     let table = Table::new();
-    wide::documents(&table, &person, 1);
+    documents::routes(&table, &person, 1);
     table.print(&["a million versions"]);
     println!("Database: {}", stack.sql_one("SELECT pg_size_pretty(pg_database_size(current_database()))"));
 

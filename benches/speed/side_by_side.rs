@@ -9,8 +9,8 @@ use futures_util::future::join_all;
 use serde_json::json;
 use tokio::runtime::Runtime;
 
-use crate::doors::Door;
-use crate::harness::{Connection, Peer, Person, Stack, succeeds};
+use crate::doors::{Door, stdio_of};
+use crate::harness::{Peer, Person, Stack, succeeds};
 use crate::inputs::{self, RARE_WORD};
 use crate::lists::Contestant;
 use crate::timing::{self, Row};
@@ -61,12 +61,6 @@ fn peer(program: &str, folder: &Path) -> Command {
     }
     let mut command = Command::new(program);
     command.arg(folder);
-    command
-}
-
-fn stdio_of(person: &Person, connection: &Connection) -> Command {
-    let mut command = person.command(&["mcp"]);
-    command.env("LEASEHOLD_TOKEN", &connection.token);
     command
 }
 

@@ -163,23 +163,27 @@ fn the_todo_services_role_reads_and_writes_only_granted_files() {
     assert_eq!(rows(format!("SELECT body FROM docs.read_chains({proof}, 'todo:read', {both})")), Ok(1));
 
     // The fields are named, so that this follows the types as they grow.
-    let commit = |named: Uuid, written: Uuid, deletes: bool| {
+    let request = |named: Uuid, written: Uuid, deletes: bool| {
         let write = json!({
             "file_id": written, "base_version": 1, "base_lifecycle": 1, "base_deleted": false, "body": "\\x00",
             "is_snapshot": true, "size": 1, "deletes": deletes, "sets_readers": false,
         });
         let request =
             json!({ "need": "todo:write", "run": "", "action": "x", "file_id": named, "writes": [write] });
-        let request = format!("'{request}'::jsonb || jsonb_build_object('proof', {proof})");
-        rows(format!(
-            "SELECT docs.commit_versions(ARRAY[jsonb_populate_record(NULL::docs.commit_request, {request})])"
-        ))
+        format!(
+            "jsonb_populate_record(NULL::docs.commit_request, '{request}'::jsonb || jsonb_build_object('proof', {proof}))"
+        )
     };
+    let commit =
+        |requests: &[String]| rows(format!("SELECT docs.commit_versions(ARRAY[{}])", requests.join(", ")));
     for (named, written, deletes) in
         [(private, private, false), (granted, private, false), (granted, granted, true)]
     {
-        assert_eq!(commit(named, written, deletes), Err(Code::NotFound));
+        assert_eq!(commit(&[request(named, written, deletes)]), Err(Code::NotFound));
     }
-    assert_eq!(commit(granted, granted, false), Ok(1), "the control");
+    let sound = request(granted, granted, false);
+    let riding_along = commit(&[sound.clone(), request(private, private, false)]);
+    assert_eq!(riding_along, Err(Code::NotFound), "a batch is authorized file by file");
+    assert_eq!(commit(&[sound]), Ok(1), "the control");
     assert_eq!(keyed.get(&person.automation("documents/content?path=private.md")).ok()["version"], 1);
 }

@@ -10,6 +10,7 @@ use tokio::time::sleep;
 use crate::doors::Door;
 use crate::harness::{Connection, Peer, Stack};
 use crate::inputs::{self, RARE_WORD};
+use crate::memory;
 use crate::timing::{self, Row};
 
 const BUSY_CALLERS: usize = 64;
@@ -75,7 +76,7 @@ pub fn soak(stack: &Stack) {
         for minute in 1..=MINUTES {
             tokio::time::sleep_until((started + Duration::from_secs(minute * 60)).into()).await;
             let resident = |service: Peer| {
-                timing::megabytes(stack.pid(service.name()).as_raw() as u32, "smaps_rollup", "Rss:")
+                memory::megabytes(stack.pid(service.name()).as_raw() as u32, "smaps_rollup", "Rss:")
             };
             println!(
                 "  minute {minute:>2}: {:.1} MB",

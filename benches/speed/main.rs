@@ -14,12 +14,17 @@ mod harness;
 mod inputs;
 mod lists;
 mod load;
+mod memory;
 mod scale;
 mod side_by_side;
 mod timing;
 mod wide;
 
 use harness::Stack;
+
+/// The callers share the cores with what they measure, so they should cost little.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
     let asked: Vec<String> =

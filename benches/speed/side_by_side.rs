@@ -13,6 +13,7 @@ use crate::doors::{Door, stdio_of};
 use crate::harness::{Peer, Person, Stack, succeeds};
 use crate::inputs::{self, RARE_WORD};
 use crate::lists::Contestant;
+use crate::memory;
 use crate::timing::{self, Row};
 
 const PEERS: [&str; 2] = ["@modelcontextprotocol/server-filesystem@2026.8.31", "@bitbonsai/mcpvault@0.16.0"];
@@ -172,10 +173,13 @@ impl Race<'_> {
         });
         println!("\n{title}");
         for (name, processes) in [("Leasehold, five services", services.to_vec())].into_iter().chain(peers) {
-            let [rss, pss] = ["Rss:", "Pss:"].map(|field| {
-                processes.iter().map(|&id| timing::megabytes(id, "smaps_rollup", field).unwrap()).sum::<f64>()
-            });
-            println!("  {name:<26}resident {rss:>6.1} MB   with shared pages counted once {pss:>6.1} MB");
+            let summed: f64 =
+                processes.iter().map(|&id| memory::megabytes(id, "status", "VmRSS:").unwrap()).sum();
+            let distinct = memory::distinct_megabytes(&processes)
+                .map_or("needs root".to_owned(), |it| format!("{it:.1} MB"));
+            println!(
+                "  {name:<26}resident, each page counted once: {distinct}; summed by process: {summed:.1} MB"
+            );
         }
     }
 

@@ -69,10 +69,3 @@ pub fn print(job: &str, rows: &[Row]) {
         );
     }
 }
-
-/// A figure from one of a process's files under /proc.
-pub fn megabytes(process: u32, file: &str, field: &str) -> Option<f64> {
-    let figures = std::fs::read_to_string(format!("/proc/{process}/{file}")).ok()?;
-    let kilobytes = figures.lines().find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB"))?;
-    Some(kilobytes.parse::<f64>().ok()? * 1024.0 / 1e6)
-}

@@ -13,7 +13,7 @@ pub fn run(table: &Table, stack: &Stack, person: &Person) {
         table.command(&format!("leasehold {name}"), &mut command);
     };
     let (grant, member) = (person.connect(&["todo", "list.md"]).grant_id, stack.member(person, "member"));
-    let token = person.json(&["token", "create"])["id"].take();
+    let token = person.json(&["token", "create", "--scope", "full"])["id"].take();
     let (guest, email) = (format!("{}@example.org", unique("guest")), member.email.as_str());
     let jobs: [(&str, &[&str]); 25] = [
         ("status", &[]),
@@ -22,7 +22,7 @@ pub fn run(table: &Table, stack: &Stack, person: &Person) {
         ("lock", &[&grant]),
         ("unlock", &[&grant]),
         ("revoke", &[&grant]),
-        ("token create", &[]),
+        ("token create", &["--scope", "full"]),
         ("token list", &[]),
         ("token revoke", &[token.as_str().unwrap()]),
         ("runs", &[]),
@@ -46,9 +46,7 @@ pub fn run(table: &Table, stack: &Stack, person: &Person) {
     time(person, "login", &["--email", &person.email]);
 
     let backup = stack.folder("backup").join("backup");
-    for arguments in
-        [&["doctor"][..], &["migrate"], &["admin", "workspaces"], &["backup", backup.to_str().unwrap()]]
-    {
+    for arguments in [&["doctor"][..], &["admin", "workspaces"], &["backup", backup.to_str().unwrap()]] {
         table.command(&format!("leasehold {}", arguments[0]), &mut stack.operator(arguments));
     }
 }

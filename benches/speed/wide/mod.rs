@@ -28,6 +28,8 @@ pub fn run(stack: &Stack) {
             tools::lists(&by_door, &person, open, size / 20);
             tools::workspace(&by_door, &person, open, size);
         }
+        person.write("list.md", "- [ ] Book the van\n");
+        person.sync();
         accounts::run(&table, &person);
         commands::run(&table, stack, &person);
     }

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
+use crate::memory;
 use crate::timing::{self, Samples};
 
 /// Each job's result, in the order they were timed.
@@ -42,7 +43,7 @@ impl Table {
         let (started, mut peak) = (Instant::now(), 0.0);
         let mut child = command.stdout(Stdio::null()).spawn().unwrap();
         while child.try_wait().unwrap().is_none() {
-            peak = timing::megabytes(child.id(), "status", "VmHWM:").unwrap_or(peak);
+            peak = memory::megabytes(child.id(), "status", "VmHWM:").unwrap_or(peak);
             std::thread::sleep(std::time::Duration::from_millis(2));
         }
         assert!(child.wait().unwrap().success(), "{job}");

@@ -11,11 +11,12 @@ pub type Opener<'a> = &'a dyn Fn(&Connection) -> Door;
 
 pub fn lists(table: &Table, person: &Person, open: Opener, length: usize) {
     let list = inputs::list(&inputs::titles(length));
-    person.write("list.md", &list);
-    person.write("board.md", format!("---\nkanban-plugin: board\n---\n\n{list}\n## Done\n\n"));
+    let [list_path, board_path] = ["list", "board"].map(|name| format!("{}.md", unique(name)));
+    person.write(&list_path, &list);
+    person.write(&board_path, format!("---\nkanban-plugin: board\n---\n\n{list}\n## Done\n\n"));
     person.sync();
 
-    for (family, path, listing) in [("todo", "list.md", "documents"), ("kanban", "board.md", "boards")] {
+    for (family, path, listing) in [("todo", &list_path, "documents"), ("kanban", &board_path, "boards")] {
         let door = open(&person.connect(&[family, path, "--write"]));
         let tool = format!("{family}_list_{listing}");
         let id = table.time(&tool, CALLS, async |_| door.call(&tool, json!({})).await)[0][listing][0]["documentId"].take();

@@ -21,10 +21,13 @@ use super::supervisor::Supervised;
 
 pub const OLDEST_VERSION: i32 = 15;
 
-const SETTINGS: [&str; 7] = [
+const SETTINGS: &[&str] = &[
     "listen_addresses=",
     "port=5432",
     "jit=off",
+    // On macOS the default leaves a commit in the drive's cache.
+    #[cfg(target_os = "macos")]
+    "wal_sync_method=fsync_writethrough",
     // Every refused call is an ERROR to Postgres, and its detail can quote a row.
     "log_min_messages=log",
     "log_min_error_statement=panic",

@@ -49,6 +49,23 @@ fn each_pushed_write_lands_or_conflicts_by_itself() {
 }
 
 #[test]
+fn a_pushed_deletion_lands_only_on_the_state_that_it_names() {
+    let script = Script::new();
+    let made = new_file(&script, "a.md", "first");
+    let push = |write: Value| {
+        let reply = script.person.session().post(&sync_url(&script, "push"), json!({ "writes": [write] }));
+        reply.ok()["results"][0]["landed"] == true
+    };
+    assert!(push(made.clone()));
+    script.put("a.md", Some(1), "second").ok();
+    script.rename("a.md", "b.md", 2).ok();
+    let deletion = |version: i64, lifecycle: i64| json!({ "fileId": made["fileId"], "baseVersion": version, "baseLifecycle": lifecycle, "delete": true });
+    assert!(!push(deletion(1, 2)) && !push(deletion(2, 1)));
+    assert_eq!(script.text("b.md"), "second");
+    assert!(push(deletion(2, 2)));
+}
+
+#[test]
 fn a_file_pushed_as_garbage_breaks_only_itself() {
     let script = Script::new();
     let [good, mut bad_body, mut bad_path] =

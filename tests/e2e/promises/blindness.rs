@@ -39,6 +39,14 @@ fn use_every_door(person: &Person) -> Vec<String> {
         .post("/api/v1/boards", json!({ "title": PLANT, "brief": format!("## {PLANT}\n\n- {PLANT}\n") }))
         .ok();
     night.get(&format!("/api/v1/search?q={PLANT}")).ok();
+    // With no protocol version the call goes through rmcp, which would log all of it.
+    let params = json!({ "name": "search", "arguments": { "q": PLANT } });
+    night
+        .post(
+            &agent.mcp_path(),
+            json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }),
+        )
+        .ok();
     night.get(&person.automation(&format!("search?pattern={PLANT}&mode=content"))).ok();
     person.create(&night, &format!("{PLANT}.md"), PLANT).ok();
     person.create(&night, &format!("{PLANT}.md"), PLANT).refused(409, "VERSION_CONFLICT");

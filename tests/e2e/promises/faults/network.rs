@@ -62,7 +62,14 @@ fn every_acknowledged_write_lands_exactly_once_while_links_fail() {
             _ => (&links[dice.below(links.len())..][..1], FAULTS[dice.below(FAULTS.len())]),
         };
         println!("fault {number}: {fault:?} {:?}", chosen.iter().map(|(name, _)| name).collect::<Vec<_>>());
-        chosen.iter().for_each(|(_, relay)| relay.set(fault));
+        // Postgres goes first, while calls still arrive and get stuck on it.
+        let (database, services): (Vec<_>, Vec<_>) =
+            chosen.iter().partition(|(name, _)| name.ends_with("Postgres"));
+        database.iter().for_each(|(_, relay)| relay.set(fault));
+        if fault == Link::Vanished {
+            sleep(Duration::from_secs(1));
+        }
+        services.iter().for_each(|(_, relay)| relay.set(fault));
         sleep(Duration::from_millis(100 + dice.below(400) as u64));
         chosen.iter().for_each(|(_, relay)| relay.set(Link::Whole));
     });

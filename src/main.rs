@@ -3,15 +3,15 @@
 mod commands;
 mod operator;
 
+use std::alloc::System;
 use std::process::ExitCode;
 
 use clap::Parser;
-use mimalloc::MiMalloc;
 use zeroizing_alloc::ZeroAlloc;
 
 /// Keys and plaintext pass through libraries' buffers, which only the allocator can wipe.
 #[global_allocator]
-static ALLOCATOR: ZeroAlloc<MiMalloc> = ZeroAlloc(MiMalloc);
+static ALLOCATOR: ZeroAlloc<System> = ZeroAlloc(System);
 
 /// An end-to-end-encrypted Markdown workspace that lends documents to AI agents
 #[derive(Parser)]

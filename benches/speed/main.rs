@@ -22,10 +22,6 @@ mod wide;
 
 use harness::Stack;
 
-/// The callers share the cores with what they measure, so they should cost little.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() {
     let asked: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();

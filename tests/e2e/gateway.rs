@@ -123,7 +123,7 @@ fn a_legacy_client_initializes_and_calls_without_a_session() {
     api.get(&agent.mcp_path()).refused(405, "METHOD_NOT_ALLOWED");
 }
 
-/// A charset keeps a call off the gateway's direct path, and so shows what rmcp makes of it.
+/// An escape in the method's name keeps a call off the gateway's direct path, and so shows what rmcp makes of it.
 #[test]
 fn a_direct_tool_call_is_answered_as_rmcp_would() {
     let agent = OWNER.connect(&["todo", "move.md"]);
@@ -131,6 +131,8 @@ fn a_direct_tool_call_is_answered_as_rmcp_would() {
     let (old, new, tool) = ("2025-11-25", "2026-07-28", "todo_list_documents");
     for (status, version, named, params) in [
         (200, old, "", json!({"name": tool})),
+        (200, "", "", json!({"name": tool})),
+        (400, "", tool, json!({"name": tool, "_meta": meta(new, json!({}))})),
         (200, old, "", json!({"name": tool, "arguments": {"wrong": 1}, "_meta": {"progressToken": 1}})),
         (200, new, tool, json!({"name": tool, "_meta": meta(new, json!({}))})),
         (200, new, "todo_apply", json!({"name": "todo_apply", "_meta": meta(new, json!({}))})),
@@ -141,15 +143,18 @@ fn a_direct_tool_call_is_answered_as_rmcp_would() {
         (400, new, tool, json!({"name": tool})),
         (400, "1999-01-01", tool, json!({"name": tool})),
     ] {
-        let api = agent
+        let mut api = agent
             .api
             .with("mcp-protocol-version", version)
             .with("mcp-method", "tools/call")
             .with("mcp-name", named);
         let message = json!({"jsonrpc": "2.0", "id": "a \"b\"", "method": "tools/call", "params": params});
-        let [direct, judged] = ["application/json", "application/json; charset=utf-8"].map(|media_type| {
-            let reply =
-                api.with("content-type", media_type).post_bytes(&agent.mcp_path(), message.to_string());
+        if version.is_empty() {
+            api.headers.remove("mcp-protocol-version");
+        }
+        let api = api.with("content-type", "application/json; charset=utf-8");
+        let [direct, judged] = ["tools/call", r"tools\/call"].map(|method| {
+            let reply = api.post_bytes(&agent.mcp_path(), message.to_string().replace("tools/call", method));
             reply.expect(status).to_string().replace(reply.header("x-request-id").unwrap(), "")
         });
         assert_eq!(direct, judged);

@@ -39,14 +39,10 @@ fn use_every_door(person: &Person) -> Vec<String> {
         .post("/api/v1/boards", json!({ "title": PLANT, "brief": format!("## {PLANT}\n\n- {PLANT}\n") }))
         .ok();
     night.get(&format!("/api/v1/search?q={PLANT}")).ok();
-    // With no protocol version the call goes through rmcp, which would log all of it.
+    // The escaped slash sends the call through rmcp, which would log all of it.
     let params = json!({ "name": "search", "arguments": { "q": PLANT } });
-    night
-        .post(
-            &agent.mcp_path(),
-            json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }),
-        )
-        .ok();
+    let call = format!(r#"{{"jsonrpc": "2.0", "id": 1, "method": "tools\/call", "params": {params}}}"#);
+    night.with("content-type", "application/json").post_bytes(&agent.mcp_path(), call).ok();
     night.get(&person.automation(&format!("search?pattern={PLANT}&mode=content"))).ok();
     person.create(&night, &format!("{PLANT}.md"), PLANT).ok();
     person.create(&night, &format!("{PLANT}.md"), PLANT).refused(409, "VERSION_CONFLICT");

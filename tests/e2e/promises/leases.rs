@@ -123,8 +123,7 @@ fn memory_of(pid: nix::unistd::Pid) -> Option<Vec<u8>> {
 
 #[test]
 fn keys_leave_memory_at_a_lock_and_at_a_deadline() {
-    // The allocator would otherwise reserve a gigabyte, all of which would be searched.
-    let stack = Stack::private_with(&[("MIMALLOC_ARENA_RESERVE", "32MiB")]);
+    let stack = Stack::private();
     let person = stack.person();
     let keyvault = stack.pid("keyvault");
     if memory_of(keyvault).is_none() {

@@ -10,6 +10,8 @@ use serde::Deserialize;
 use crate::reply;
 use crate::schema::Object;
 
+const VERSION: &str = "mcp-protocol-version";
+
 pub struct DirectCall {
     pub name: String,
     pub arguments: Object,
@@ -51,19 +53,22 @@ impl DirectCall {
         else {
             return None;
         };
-        let version = only("mcp-protocol-version")?;
-        let version = super::VERSIONS.iter().find(|known| known.as_str() == version)?;
-        let is_stateless = *version == ProtocolVersion::V_2026_07_28;
+        let version = match headers.contains_key(VERSION) {
+            true => Some(super::VERSIONS.iter().find(|known| Some(known.as_str()) == only(VERSION))?),
+            false => None,
+        };
+        let is_stateless = version == Some(&ProtocolVersion::V_2026_07_28);
         let agrees = match params.meta.protocol_version() {
             None => !is_stateless,
             Some(named) => {
                 is_stateless
-                    && named == *version
+                    && Some(&named) == version
                     && params.meta.client_capabilities().is_some()
                     && (only("mcp-method")?, only("mcp-name")?) == ("tools/call", &params.name)
             }
         };
-        (agrees && only(CONTENT_TYPE.as_str())? == reply::JSON).then_some(DirectCall {
+        let media_type = only(CONTENT_TYPE.as_str())?.split(';').next()?;
+        (agrees && media_type == reply::JSON).then_some(DirectCall {
             name: params.name,
             arguments: params.arguments,
             answer: Answer { id, has_result_type: is_stateless },

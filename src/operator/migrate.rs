@@ -88,7 +88,7 @@ pub async fn migrate(admin: &mut PgConnection, password: impl Fn(Peer) -> Option
         sqlx::raw_sql(AssertSqlSafe(format!("SET ROLE {}", role(service)))).execute(&mut *admin).await?;
         migrator.run(&mut *admin).await.with_context(|| {
             format!(
-                "cannot migrate the {service} schema (a database used by a newer Leasehold needs that one)"
+                "cannot migrate the {service} schema (was this database used by a newer Leasehold, or by an unreleased build?)"
             )
         })?;
         sqlx::raw_sql("RESET ROLE").execute(&mut *admin).await?;

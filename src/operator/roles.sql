@@ -15,6 +15,8 @@ BEGIN
         END IF;
         -- A service that is cut off in mid-transaction must not keep a workspace's lock.
         EXECUTE format('ALTER ROLE %I IN DATABASE %I SET idle_in_transaction_session_timeout = ''30s''', role, current_database());
+        -- Nor may a statement that its service gave up on go on holding a backend.
+        EXECUTE format('ALTER ROLE %I IN DATABASE %I SET client_connection_check_interval = ''2s''', role, current_database());
         EXECUTE format('CREATE SCHEMA IF NOT EXISTS %I AUTHORIZATION %I', service, role);
         EXECUTE format('GRANT CONNECT ON DATABASE %I TO %I', current_database(), role);
     END LOOP;

@@ -78,3 +78,16 @@ fn the_command_line_undoes_files_named_as_the_shell_names_them() {
         ["old", "old", "old", "new"]
     );
 }
+
+#[test]
+fn a_rollback_moves_a_folder_out_of_a_files_way() {
+    let script = Script::new();
+    for path in ["z.md", "m.md"] {
+        script.put(path, None, path).ok();
+    }
+    script.person.ok(&["checkpoints", "create", "Before"]);
+    script.rename("z.md", "b.md", 1).ok();
+    script.rename("m.md", "z.md/m.md", 1).ok();
+    script.person.ok(&["checkpoints", "rollback", "Before"]);
+    assert_eq!(["z.md", "m.md"].map(|path| script.text(path)), ["z.md", "m.md"]);
+}

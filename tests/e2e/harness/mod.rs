@@ -30,7 +30,8 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_leasehold");
 /// Long enough for a debug build on a busy machine. A passing test never waits it out.
 pub const PATIENCE: Duration = Duration::from_secs(180);
 
-static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
+pub static RUNTIME: LazyLock<tokio::runtime::Runtime> =
+    LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
 
 pub fn block_on<F: Future>(future: F) -> F::Output {
     RUNTIME.block_on(future)

@@ -94,33 +94,45 @@ fn connections_past_the_limit_are_turned_away_until_there_is_room() {
     let stack = Stack::private_with(&[("LEASEHOLD_MAX_CONNECTIONS", "16")]);
     let list = LentList::new(&stack.person());
     let crowd = |service| [(); 16].map(|()| TcpStream::connect(stack.address(service)).unwrap());
-    let last_words = |service| {
-        let (mut socket, mut words) = (TcpStream::connect(stack.address(service)).unwrap(), String::new());
-        socket.set_read_timeout(Some(PATIENCE)).unwrap();
-        socket.read_to_string(&mut words).map(|_| words).unwrap()
-    };
 
     // Handshakes that never finish cannot cut a link that is already up.
     let _unfinished = crowd(Peer::Todo);
-    assert_eq!(last_words(Peer::Todo), "");
+    assert!(!block_on(stack.channel(Peer::Gateway, Peer::Todo).is_serving()));
     list.add("Pack").ok();
 
     let silent = crowd(Peer::Gateway);
-    let refusal = last_words(Peer::Gateway);
-    assert!(refusal.starts_with("HTTP/1.1 503") && refusal.contains(r#""retryable":true"#), "{refusal}");
+    assert_eq!(list.add("Clean").refused(503, "UNAVAILABLE")["retryable"], true);
     drop(silent);
     eventually("there is room", || stack.api().try_get("/readyz").is_ok_and(|reply| reply.status == 200));
 }
 
 #[test]
-fn a_pattern_that_could_run_away_on_a_long_line_is_refused_before_it_starts() {
+fn a_pattern_that_could_run_away_on_a_long_line_passes_over_it_and_says_so() {
     let person = Stack::shared().person();
     let keyed = person.keyed(&person.session());
     person.create(&keyed, "long.md", &("ab".repeat(1 << 20) + "c")).ok();
     let search = |pattern: &str| keyed.get(&person.automation(&format!("search?pattern={pattern}")));
-    let refusal = search("a[ab]{2000}d").refused(400, "INVALID_PATTERN");
-    assert!(refusal["message"].as_str().unwrap().contains("long lines of long.md"), "{refusal}");
-    assert_eq!(search("abc").ok()["paths"], json!(["long.md"]));
+    person.create(&keyed, "short.md", "abc").ok();
+    let partial = search("a[ab]{1,2000}c").ok();
+    assert_eq!((&partial["paths"], &partial["truncated"]), (&json!(["short.md"]), &json!(true)));
+    assert!(partial["note"].as_str().unwrap().contains("too long for this pattern"), "{partial}");
+    assert_eq!(search("abc").ok()["paths"], json!(["long.md", "short.md"]));
+}
+
+#[test]
+fn statements_whose_callers_gave_up_do_not_pile_up_in_postgres() {
+    let stack = Stack::private();
+    let person = stack.person();
+    let keyed = person.keyed(&person.session());
+    let _held = stack.hold_lock(&person.workspace_id);
+    let waiting =
+        || stack.sql_one("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted");
+    let request =
+        keyed.request(Method::POST, &person.automation("checkpoints")).json(&json!({ "name": "Now" }));
+    let call = RUNTIME.spawn(async { request.send().await });
+    eventually("the statement waits", || waiting() == "1");
+    call.abort();
+    eventually("Postgres drops it", || waiting() == "0");
 }
 
 /// The waiting writes then land as one batch, which also shows that a bad one fails no other.

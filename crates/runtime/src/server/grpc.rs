@@ -49,7 +49,7 @@ impl Process {
         }
         let routes = routes.add_service(health).add_service(reflection.build_v1()?).prepare();
 
-        self.accept(&[], |socket, address, watcher| {
+        self.accept(Default::default(), |socket, address, watcher| {
             let (process, routes) = (self.clone(), routes.clone());
             async move {
                 let (stream, peer) = match process.handshake(socket).await {

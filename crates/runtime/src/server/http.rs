@@ -30,7 +30,7 @@ impl Process {
     /// Serves `router` until shutdown. Handlers find `ConnectInfo<SocketAddr>` in the request's extensions.
     pub async fn serve_http(&self, router: Router) -> Result<()> {
         let router = router.layer(middleware::from_fn_with_state(self.clone(), answer)).with_state(());
-        self.accept(overloaded().as_bytes(), |socket, address, watcher| {
+        self.accept(overloaded().as_bytes().into(), |socket, address, watcher| {
             let connection = watcher.watch(connection(socket, address, router.clone()));
             async move {
                 // A client that hangs up or stays silent is no news.

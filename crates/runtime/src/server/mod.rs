@@ -4,27 +4,33 @@ mod grpc;
 mod http;
 pub(crate) mod monitoring;
 
-use std::io::Write;
 use std::net::SocketAddr;
 use std::os::fd::AsFd;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 
 use crate::{Listen, Process};
 
 /// How long calls in flight may take to finish once the process is stopping.
 const GRACE: Duration = Duration::from_secs(10);
+/// Past this many, a connection over the limit is closed without a word.
+const REFUSALS_AT_ONCE: usize = 256;
+const REFUSAL_TIME: Duration = Duration::from_secs(1);
 
 impl Process {
     /// Hands each connection to `serve` until shutdown, then waits for the calls in flight.
     /// One that is over the limit is sent `refusal` and closed.
     async fn accept<F>(
         &self,
-        refusal: &[u8],
+        refusal: Arc<[u8]>,
         serve: impl Fn(TcpStream, SocketAddr, Watcher) -> F,
     ) -> Result<()>
     where
@@ -34,15 +40,16 @@ impl Process {
         tracing::info!(address = %listener.local_addr()?, "serving");
         self.0.ready.store(true, Ordering::Relaxed);
         let (shutdown, connections) = (self.shutdown(), GracefulShutdown::new());
+        let refusing = Arc::new(Semaphore::new(REFUSALS_AT_ONCE));
         while let Some((socket, address)) = shutdown.run_until_cancelled(next_connection(&listener)).await {
             if connections.count() < self.0.settings.max_connections as usize {
                 tokio::spawn(serve(socket, address, connections.watcher()));
-            } else {
-                turn_away(socket, refusal);
+            } else if let Ok(place) = refusing.clone().try_acquire_owned() {
+                tokio::spawn(timeout(REFUSAL_TIME, turn_away(socket, refusal.clone(), place)));
             }
         }
         drop(listener);
-        if tokio::time::timeout(GRACE, connections.shutdown()).await.is_err() {
+        if timeout(GRACE, connections.shutdown()).await.is_err() {
             tracing::warn!("closing connections that are still busy");
         }
         Ok(())
@@ -65,9 +72,16 @@ fn listen(listen: Listen) -> std::io::Result<TcpListener> {
     }
 }
 
-/// Never waits: a new socket has room for a short reply, and a client that misses it sees a reset.
-fn turn_away(socket: TcpStream, refusal: &[u8]) {
-    let _ = socket.into_std().and_then(|mut socket| socket.write(refusal));
+/// A client misses a reply that comes before its request has begun, or on a socket that is closed while it sends.
+async fn turn_away(
+    mut socket: TcpStream,
+    refusal: Arc<[u8]>,
+    _place: OwnedSemaphorePermit,
+) -> std::io::Result<u64> {
+    socket.read_u8().await?;
+    socket.write_all(&refusal).await?;
+    socket.shutdown().await?;
+    tokio::io::copy(&mut socket, &mut tokio::io::sink()).await
 }
 
 async fn next_connection(listener: &TcpListener) -> (TcpStream, SocketAddr) {

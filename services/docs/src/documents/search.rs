@@ -1,6 +1,7 @@
 //! Searching every document with a regular expression, line by line.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -26,7 +27,7 @@ const PART_BYTES: usize = 16 << 20;
 /// A match cannot be interrupted, so a document is matched in blocks of whole lines.
 const BLOCK_BYTES: usize = 64 << 10;
 /// At worst every position of a pattern is tried at every byte. This many tries take a few seconds.
-const MAX_TRIES_PER_BLOCK: usize = 500_000_000;
+const MAX_TRIES: usize = 500_000_000;
 const EXCERPT_BYTES: usize = 240;
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -39,7 +40,9 @@ enum Mode {
 
 struct Search {
     regex: Regex,
-    longest_block: usize,
+    /// The most bytes that may be matched at once.
+    longest: usize,
+    skipped_a_line: Cell<bool>,
     /// Set when the pattern has an anchor that, in a block, would not match at each line's ends.
     needs_lines: bool,
     /// Set when the pattern has accents, which a document may spell with combining marks.
@@ -77,7 +80,14 @@ pub async fn search(
         let bodies = docs.store.bodies(permit, &wanted).await?;
         search = in_turn(&catalog, move || search.scan(&part, bodies)).await?;
     }
-    Ok(SearchDocumentsResponse { total_files, change_cursor, note: NOTE.to_owned(), ..search.found })
+    let mut found =
+        SearchDocumentsResponse { total_files, change_cursor, note: NOTE.to_owned(), ..search.found };
+    if search.skipped_a_line.get() {
+        found.truncated = true;
+        found.note +=
+            " Some lines are too long for this pattern and were not searched. A shorter one covers them.";
+    }
+    Ok(found)
 }
 
 async fn in_turn(
@@ -116,7 +126,8 @@ impl Search {
         Ok(Search {
             regex,
             needs_lines: anchors.contains_anchor_haystack() || anchors.contains_anchor_lf(),
-            longest_block: MAX_TRIES_PER_BLOCK / positions(&parsed).max(1),
+            longest: MAX_TRIES / positions(&parsed).max(1),
+            skipped_a_line: Cell::new(false),
             composes: !request.pattern.is_ascii(),
             mode,
             room: arguments::limit(request.limit, 100, 1000)?,
@@ -133,15 +144,6 @@ impl Search {
                 self.found.truncated = true;
                 continue;
             };
-            if body.bytes.len() > self.longest_block
-                && blocks(&body.bytes).any(|(_, block)| block.len() > self.longest_block)
-            {
-                let message = format!(
-                    "The pattern is too large for the long lines of {}. Simplify it, or give a prefix.",
-                    file.path
-                );
-                return Err(Error::new(Code::InvalidPattern, message));
-            }
             self.scan_document(file, body.bytes.strip_prefix(BOM).unwrap_or(&body.bytes), deadline);
             self.found.scanned_files += 1;
             if Instant::now() > deadline {
@@ -164,12 +166,17 @@ impl Search {
         // One pass over a block rules most of them out far faster than a pass per line.
         let blocks =
             blocks(&text).take_while(|&(first_line, _)| first_line == 1 || Instant::now() <= deadline);
-        let lines = blocks.filter(|(_, block)| self.needs_lines || self.regex.is_match(block)).flat_map(
-            |(first_line, block)| {
-                (first_line..).zip(block.split_inclusive(|&byte| byte == b'\n').map(without_ending))
-            },
-        );
-        let mut hits = lines.filter(|(_, line)| self.regex.is_match(line)).peekable();
+        let may_match =
+            |block: &[u8]| self.needs_lines || block.len() > self.longest || self.regex.is_match(block);
+        let lines = blocks.filter(|(_, block)| may_match(block)).flat_map(|(first_line, block)| {
+            (first_line..).zip(block.split_inclusive(|&byte| byte == b'\n').map(without_ending))
+        });
+        let matches = |line: &[u8]| {
+            let fits = line.len() <= self.longest;
+            self.skipped_a_line.update(|skipped| skipped || !fits);
+            fits && self.regex.is_match(line)
+        };
+        let mut hits = lines.filter(|(_, line)| matches(line)).peekable();
         while let Some(&(number, line)) = hits.peek() {
             self.full = self.room == 0;
             if self.full {

@@ -1,6 +1,6 @@
 //! How the workspace differs from a checkpoint, and the ordinary writes that would take it back.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use leasehold_authority::Permit;
@@ -11,6 +11,7 @@ use leasehold_proto::docs::{
 use leasehold_store::{File, SealedFile, Wanted};
 
 use super::{SealedState, State, checkpoints, open_states};
+use crate::catalog::overlapping;
 use crate::{Docs, NOTE};
 
 /// How many documents are compared at a time. Each can be 8 MiB.
@@ -65,12 +66,12 @@ pub async fn manifest(docs: &Docs, permit: &Permit, id: &str) -> Result<GetCheck
     Ok(GetCheckpointManifestResponse { checkpoint, expected_head_cursor, operations, note: NOTE.to_owned() })
 }
 
-/// Deletes free paths, moves take them, and restores come last. A file that sits where another must move
+/// Deletes free paths, moves take them, and restores come last. A file that is in the way of a move
 /// first steps aside, so files can trade places.
 fn operations(differences: &[Difference]) -> Vec<RollbackOperation> {
     let with_status = |status| differences.iter().filter(move |it| it.status() == Some(status));
-    let destinations: HashSet<_> =
-        with_status("moved").filter_map(|it| Some(&it.was.as_ref()?.path)).collect();
+    let moved = with_status("moved").filter_map(|it| it.was.as_ref());
+    let destinations: BTreeMap<Box<str>, ()> = moved.map(|was| (was.path.as_str().into(), ())).collect();
     let (mut asides, mut moves, mut restores) = (Vec::new(), Vec::new(), Vec::new());
     for difference @ Difference { was, file, edited } in differences {
         let Some(was) = was else { continue };
@@ -80,7 +81,7 @@ fn operations(differences: &[Difference]) -> Vec<RollbackOperation> {
         };
         if difference.status() == Some("moved") {
             let mut from = file.path.to_string();
-            if destinations.contains(&file.path) {
+            if overlapping(&destinations, &file.path).next().is_some() {
                 let aside = format!("rollback-{}-{}.md", file.id, file.lifecycle);
                 asides.push(move_to(&from, aside.clone()));
                 from = aside;

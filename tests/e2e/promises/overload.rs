@@ -100,8 +100,14 @@ fn connections_past_the_limit_are_turned_away_until_there_is_room() {
     assert!(!block_on(stack.channel(Peer::Gateway, Peer::Todo).is_serving()));
     list.add("Pack").ok();
 
-    let silent = crowd(Peer::Gateway);
-    assert_eq!(list.add("Clean").refused(503, "UNAVAILABLE")["retryable"], true);
+    // An earlier connection may close late and leave a place, so the crowd grows until there is none.
+    let mut silent = Vec::new();
+    eventually("the gateway is full", || {
+        silent.push(crowd(Peer::Gateway));
+        assert!(silent.len() < 10, "no connection is turned away");
+        let reply = list.add("Clean");
+        reply.status != 200 && reply.refused(503, "UNAVAILABLE")["retryable"] == true
+    });
     drop(silent);
     eventually("there is room", || stack.api().try_get("/readyz").is_ok_and(|reply| reply.status == 200));
 }

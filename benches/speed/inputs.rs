@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+pub use crate::harness::Random;
+
 const WORDS: [&str; 24] = [
     "renew",
     "lease",
@@ -31,14 +33,7 @@ const WORDS: [&str; 24] = [
 /// In one note of every 500.
 pub const RARE_WORD: &str = "zeppelin";
 
-pub struct Random(pub u64);
-
 impl Random {
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % bound
-    }
-
     pub fn words(&mut self, bytes: usize) -> String {
         let mut text = String::new();
         while text.len() < bytes {

@@ -4,12 +4,10 @@ use super::Table;
 use crate::harness::{Person, Stack, unique};
 
 pub fn run(table: &Table, stack: &Stack, person: &Person) {
-    let time = |who: &Person, name: &str, arguments: &[&str]| {
-        let mut command = who.command(&name.split(' ').collect::<Vec<_>>());
-        command.args(arguments).env("LEASEHOLD_NEW_PASSWORD", &who.password);
-        command
-            .env("LEASEHOLD_NEW_PASSPHRASE", &who.passphrase)
-            .env("LEASEHOLD_RECOVERY_CODE", &who.recovery_code);
+    let time = |name: &str, arguments: &[&str]| {
+        let mut command = person.command(&name.split(' ').collect::<Vec<_>>());
+        command.args(arguments).env("LEASEHOLD_NEW_PASSWORD", &person.password);
+        command.env("LEASEHOLD_NEW_PASSPHRASE", &person.passphrase);
         table.command(&format!("leasehold {name}"), &mut command);
     };
     let (grant, member) = (person.connect(&["todo", "list.md"]).grant_id, stack.member(person, "member"));
@@ -42,8 +40,8 @@ pub fn run(table: &Table, stack: &Stack, person: &Person) {
         ("passphrase change", &[]),
         ("logout", &[]),
     ];
-    jobs.into_iter().for_each(|(name, arguments)| time(person, name, arguments));
-    time(person, "login", &["--email", &person.email]);
+    jobs.into_iter().for_each(|(name, arguments)| time(name, arguments));
+    time("login", &["--email", &person.email]);
 
     let backup = stack.folder("backup").join("backup");
     for arguments in [&["doctor"][..], &["admin", "workspaces"], &["backup", backup.to_str().unwrap()]] {

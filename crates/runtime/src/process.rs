@@ -118,14 +118,20 @@ impl Process {
         self.0.shutdown.clone()
     }
 
-    /// Does `job` now, and again after each `pause`, until shutdown. A round that fails is logged under `name`.
-    pub fn every<F>(&self, pause: Duration, name: &'static str, job: impl Fn() -> F + Send + 'static)
-    where
+    /// Does `job` with `state` now, and again after each `pause`, until shutdown. A round that fails is logged under `name`.
+    pub fn every<S, F>(
+        &self,
+        pause: Duration,
+        name: &'static str,
+        state: S,
+        job: impl Fn(S) -> F + Send + 'static,
+    ) where
+        S: Clone + Send + 'static,
         F: Future<Output = leasehold_errors::Result<()>> + Send,
     {
         tokio::spawn(self.shutdown().run_until_cancelled_owned(async move {
             loop {
-                let round = tokio::time::timeout(pause.max(ROUND_PATIENCE), job()).await;
+                let round = tokio::time::timeout(pause.max(ROUND_PATIENCE), job(state.clone())).await;
                 if let Err(error) = round.unwrap_or_else(|_| Err(leasehold_errors::Error::unavailable())) {
                     tracing::warn!(job = name, code = error.code.as_str(), "failed, and will be tried again");
                 }
@@ -177,9 +183,6 @@ fn set_process_limits() -> Result<()> {
     nix::sys::prctl::set_dumpable(false)?;
     // Every connection is a file, and the usual soft limit is 1,024. macOS refuses more than 10,240.
     let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
-    Ok(setrlimit(
-        Resource::RLIMIT_NOFILE,
-        soft.max(hard.min(if cfg!(target_os = "macos") { 10_240 } else { 1 << 20 })),
-        hard,
-    )?)
+    let most = if cfg!(target_os = "macos") { 10_240 } else { 1 << 20 };
+    Ok(setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(most)), hard)?)
 }

@@ -6,6 +6,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use leasehold_runtime::Process;
 use sqlx::pool::PoolConnection;
 use sqlx::{PgPool, Postgres};
 
@@ -18,8 +19,13 @@ pub struct WarmConnection {
 }
 
 impl WarmConnection {
-    pub(crate) fn new(pool: PgPool) -> WarmConnection {
-        WarmConnection { pool, kept: Mutex::default() }
+    pub(crate) fn start(process: &Process, pool: PgPool) -> Arc<WarmConnection> {
+        let warm = Arc::new(WarmConnection { pool, kept: Mutex::default() });
+        process.every(RETURN_INTERVAL, "returning the warm connection", warm.clone(), async |warm| {
+            warm.take_kept();
+            Ok(())
+        });
+        warm
     }
 
     pub async fn take(&self) -> sqlx::Result<PoolConnection<Postgres>> {
@@ -31,16 +37,7 @@ impl WarmConnection {
 
     /// Only for a connection whose statement has run to its end. Any other is dropped, and so pinged.
     pub fn keep(&self, connection: PoolConnection<Postgres>) {
-        if self.pool.options().get_max_connections() > 1 {
-            *self.kept.lock().expect("no holder panics") = Some(connection);
-        }
-    }
-
-    pub(crate) async fn return_regularly(self: Arc<Self>) {
-        loop {
-            tokio::time::sleep(RETURN_INTERVAL).await;
-            self.take_kept();
-        }
+        *self.kept.lock().expect("no holder panics") = Some(connection);
     }
 
     fn take_kept(&self) -> Option<PoolConnection<Postgres>> {

@@ -70,10 +70,9 @@ impl Store {
         let memory = Arc::new(Memory::new(u64::from(settings.cache_mib) << 20));
         let vault = vault::Vault::new(process.keyvault_channels()?);
         vault.forget_as_leases_end(&memory, &process.shutdown());
-        let pool = database.clone();
-        process.every(PURGE_INTERVAL, "purging the journal", move || journal.purge(pool.clone()));
-        let warm = Arc::new(WarmConnection::new(database.clone()));
-        tokio::spawn(process.shutdown().run_until_cancelled_owned(warm.clone().return_regularly()));
+        process
+            .every(PURGE_INTERVAL, "purging the journal", database.clone(), move |pool| journal.purge(pool));
+        let warm = WarmConnection::start(process, database.clone());
         let committer = Arc::new(committer::Committer::new(warm.clone(), journal));
         Ok(Store { database, warm, vault, memory, committer, turns: Arc::default(), journal })
     }

@@ -40,8 +40,7 @@ pub struct Cursors {
 impl Cursors {
     pub fn start(process: &Process, database: PgPool) -> Arc<Cursors> {
         let cursors = Arc::new(Cursors { watched: Mutex::default(), shutdown: process.shutdown() });
-        let polled = cursors.clone();
-        process.every(POLL_INTERVAL, "polling cursors", move || polled.clone().poll(database.clone()));
+        process.every(POLL_INTERVAL, "polling cursors", cursors.clone(), move |it| it.poll(database.clone()));
         cursors
     }
 

@@ -75,8 +75,7 @@ struct Docs {
 
 pub async fn run(process: Process, settings: Settings) -> anyhow::Result<()> {
     let database = process.database().await?;
-    let pool = database.clone();
-    process.every(assets::PURGE_INTERVAL, "purging assets", move || assets::purge(pool.clone()));
+    process.every(assets::PURGE_INTERVAL, "purging assets", database.clone(), assets::purge);
     history::keep_history(&process, database.clone(), settings.keep_history);
     let sender = web_push::Sender::start(&process, settings.push, database.clone())?;
     let docs = Docs {

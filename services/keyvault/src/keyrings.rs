@@ -1,8 +1,7 @@
 //! Stores and hands out members' wrapped keyrings.
 
-use aws_lc_rs::digest::{SHA256, digest};
 use leasehold_authority::{Need, Permit};
-use leasehold_crypto::{ENVELOPE_OVERHEAD, Keyring, PassphraseKeys, check_kdf};
+use leasehold_crypto::{ENVELOPE_OVERHEAD, Keyring, PassphraseKeys, check_kdf, sha256};
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::keyvault::keyring_service_server::KeyringService;
 use leasehold_proto::keyvault::{
@@ -136,7 +135,7 @@ fn no_passphrase() -> Error {
 }
 
 fn proof_hash(proof: &[u8; 32]) -> Vec<u8> {
-    digest(&SHA256, proof).as_ref().to_vec()
+    sha256(proof).to_vec()
 }
 
 fn checked_proof_hash(proof: &[u8]) -> Result<Vec<u8>> {

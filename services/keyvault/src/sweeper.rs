@@ -13,15 +13,11 @@ const EXPIRY_INTERVAL: Duration = Duration::from_secs(1);
 const AUTHORITY_INTERVAL: Duration = Duration::from_secs(5);
 
 pub fn start(vault: &Vault) {
-    let leases = vault.leases.clone();
-    vault.process.every(EXPIRY_INTERVAL, "wiping expired leases", move || {
+    vault.process.every(EXPIRY_INTERVAL, "wiping expired leases", vault.leases.clone(), async |leases| {
         leases.end(|_, lease| !lease.is_live());
-        std::future::ready(Ok(()))
+        Ok(())
     });
-    let swept = vault.clone();
-    vault
-        .process
-        .every(AUTHORITY_INTERVAL, "checking the leases' authority", move || wipe_disowned(swept.clone()));
+    vault.process.every(AUTHORITY_INTERVAL, "checking the leases' authority", vault.clone(), wipe_disowned);
 }
 
 /// Catches what this replica was not told of: a grant's expiry, a passphrase changed through another

@@ -1,6 +1,5 @@
 //! Bearer tokens of every kind. Only a token's hash is stored.
 
-use aws_lc_rs::digest::{SHA256, digest};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use chrono::{DateTime, Utc};
@@ -40,7 +39,7 @@ pub fn random_token(prefix: &str) -> String {
 
 /// A fast hash is enough for a secret that is too random to guess.
 pub fn hash(secret: impl AsRef<[u8]>) -> Vec<u8> {
-    digest(&SHA256, secret.as_ref()).as_ref().to_vec()
+    leasehold_crypto::sha256(secret.as_ref()).to_vec()
 }
 
 pub async fn issue(sql: &mut PgConnection, new: NewCredential<'_>) -> Result<Issued> {

@@ -1,19 +1,18 @@
 //! Grants as rows: one lifecycle for all three families, whether made in person or through OAuth.
 
-use leasehold_proto::rfc3339;
 use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
 use leasehold_authority::{Family, Kind, Permit};
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::oauth::{Connection, ConnectionDocument, DocumentSelection};
+use leasehold_proto::rfc3339;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
 use crate::audit::Event;
 use crate::change::Change;
-use crate::input::{self};
-use crate::{Oauth, credentials};
+use crate::{Oauth, credentials, input};
 
 /// A ticket lists its grant's files, and must fit in a header.
 const MAX_DOCUMENTS: usize = 200;

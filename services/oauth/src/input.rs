@@ -1,4 +1,4 @@
-//! Checks on the fields that several calls take, and the form in which times go back out.
+//! Checks on the fields that several calls take.
 
 use chrono::{DateTime, Datelike, Utc};
 use leasehold_errors::{Code, Error, Result};

@@ -86,10 +86,7 @@ pub async fn run(process: Process, settings: Settings) -> anyhow::Result<()> {
         database,
     });
     tickets::publish_key(&oauth).await?;
-    let (first, second) = (oauth.clone(), oauth.clone());
-    process.every(housekeeping::INTERVAL, "housekeeping", move || housekeeping::sweep(first.clone()));
-    process.every(issuer::expiry::INTERVAL, "clearing authorizations", move || {
-        issuer::expiry::sweep(second.clone())
-    });
+    process.every(housekeeping::INTERVAL, "housekeeping", oauth.clone(), housekeeping::sweep);
+    process.every(issuer::expiry::INTERVAL, "clearing authorizations", oauth.clone(), issuer::expiry::sweep);
     process.serve_grpc(rpc::routes(&oauth), rpc::CALLERS).await
 }

@@ -7,6 +7,7 @@ mod host;
 mod list;
 mod person;
 mod process;
+mod random;
 mod relay;
 mod stack;
 
@@ -21,6 +22,7 @@ pub use leasehold_runtime::Peer;
 pub use list::{LIST_PATH, LentList};
 pub use person::Person;
 pub use process::Background;
+pub use random::Random;
 pub use relay::{Link, Relay};
 pub use reqwest::Method;
 pub use serde_json::{Value, json};

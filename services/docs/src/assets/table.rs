@@ -1,6 +1,5 @@
 //! The statements that read and change assets.
 
-use leasehold_proto::rfc3339;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
@@ -8,6 +7,7 @@ use leasehold_authority::Permit;
 use leasehold_crypto::assets::MAX_SEALED_BYTES;
 use leasehold_errors::Result;
 use leasehold_proto::docs::{Asset, GetAssetUsageResponse, ListAssetsResponse, ReadAssetPieceResponse};
+use leasehold_proto::rfc3339;
 use sqlx::PgPool;
 use uuid::Uuid;
 

@@ -1,6 +1,5 @@
 //! A board, as read from its file.
 
-use leasehold_proto::rfc3339;
 use std::sync::Arc;
 
 use leasehold_authority::Permit;
@@ -8,6 +7,7 @@ use leasehold_canvas::{Canvas, CanvasError};
 use leasehold_crypto::DocumentPath;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_proto::docs as wire;
+use leasehold_proto::rfc3339;
 use leasehold_store::{Body, File, Freshness};
 use uuid::Uuid;
 

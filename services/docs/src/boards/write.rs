@@ -1,6 +1,5 @@
 //! Drawing on boards.
 
-use leasehold_proto::rfc3339;
 use std::sync::Arc;
 
 use chrono::Utc;
@@ -8,6 +7,7 @@ use leasehold_authority::Permit;
 use leasehold_canvas::{Brief, Canvas, Ids, Mode};
 use leasehold_errors::{Error, Result};
 use leasehold_proto::docs::{Board, CreateBoardRequest, EditBoardItemsRequest, UpdateBoardRequest};
+use leasehold_proto::rfc3339;
 use leasehold_store::{Change, Intent, Plan, Written};
 use uuid::Uuid;
 

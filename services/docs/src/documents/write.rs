@@ -1,6 +1,5 @@
 //! Writing, moving and deleting whole documents.
 
-use leasehold_proto::rfc3339;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -11,6 +10,7 @@ use leasehold_proto::docs::{
     DeleteDocumentRequest, DeleteDocumentResponse, MoveDocumentRequest, MoveDocumentResponse,
     WriteDocumentRequest, WriteDocumentResponse,
 };
+use leasehold_proto::rfc3339;
 use leasehold_store::{Change, File, Freshness, Intent, Plan};
 use serde_json::Value;
 use uuid::Uuid;

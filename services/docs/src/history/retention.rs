@@ -11,7 +11,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(6 * 3600);
 /// Replicas may overlap, since each step can be done twice.
 pub fn keep_history(process: &Process, database: PgPool, kept_for: Duration) {
     let pause = (kept_for / 10).clamp(Duration::from_secs(1), LONGEST_PAUSE);
-    process.every(pause, "removing old history", move || sweep(database.clone(), kept_for));
+    process.every(pause, "removing old history", database, move |database| sweep(database, kept_for));
 }
 
 async fn sweep(database: PgPool, kept_for: Duration) -> Result<()> {

@@ -1,6 +1,5 @@
 //! Listing, reading and restoring a document's versions.
 
-use leasehold_proto::rfc3339;
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
@@ -11,6 +10,7 @@ use leasehold_proto::docs::{
     ListVersionsRequest, ListVersionsResponse, ReadVersionRequest, ReadVersionResponse,
     RestoreVersionRequest, RestoreVersionResponse, VersionSummary,
 };
+use leasehold_proto::rfc3339;
 use leasehold_store::{Body, Change, File, Freshness, Intent, Plan, Wanted};
 use uuid::Uuid;
 

@@ -1,6 +1,5 @@
 //! Listing, reading and searching records.
 
-use leasehold_proto::rfc3339;
 use std::collections::BTreeMap;
 
 use chrono::Utc;
@@ -11,6 +10,7 @@ use leasehold_proto::docs::{
     ListRecordsRequest, ListRecordsResponse, ReadPageResponse, RecordMatch, SearchRecordsRequest,
     SearchRecordsResponse, WorkspaceReach,
 };
+use leasehold_proto::rfc3339;
 use leasehold_store::Freshness::Fresh;
 
 use super::fields::Field;

@@ -1,12 +1,12 @@
 //! A record, as read from its file.
 
-use leasehold_proto::rfc3339;
 use std::sync::Arc;
 
 use leasehold_crypto::DocumentPath;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_markdown::page::{self, Frontmatter};
 use leasehold_proto::docs as wire;
+use leasehold_proto::rfc3339;
 use leasehold_store::{Body, File};
 use serde_json::Value;
 use uuid::Uuid;

@@ -1,6 +1,5 @@
 //! Creating and patching records.
 
-use leasehold_proto::rfc3339;
 use std::sync::Arc;
 
 use chrono::Utc;
@@ -9,6 +8,7 @@ use leasehold_crypto::DocumentPath;
 use leasehold_errors::{Code, Error, Result};
 use leasehold_markdown::page::{self, PageEdit};
 use leasehold_proto::docs::{self as wire, CreateRecordRequest, UpdateRecordRequest};
+use leasehold_proto::rfc3339;
 use leasehold_store::{Change, File, Intent, Plan, Written};
 use serde_json::Value;
 use uuid::Uuid;

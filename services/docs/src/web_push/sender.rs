@@ -64,8 +64,8 @@ impl Sender {
         let http =
             reqwest::Client::builder().redirect(redirect::Policy::none()).timeout(POST_TIMEOUT).build()?;
         let sender = Arc::new(Sender { settings, key, http, database });
-        let (pause, sending) = (Duration::from_secs(sender.settings.push_seconds), sender.clone());
-        process.every(pause, "sending pushes", move || sending.clone().send_news());
+        let pause = Duration::from_secs(sender.settings.push_seconds);
+        process.every(pause, "sending pushes", sender.clone(), Sender::send_news);
         Ok(Some(sender))
     }
 

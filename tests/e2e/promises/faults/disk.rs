@@ -34,13 +34,7 @@ fn every_acknowledged_write_lands_exactly_once_while_the_disk_fills() {
         return eprintln!("skipped: a small disk needs Linux, root and a private Postgres");
     };
     stack.url = stack.start();
-    let complaints = |kind: &str| {
-        stack
-            .logs()
-            .lines()
-            .filter(|line| line.contains(kind) && line.contains("No space left on device"))
-            .count()
-    };
+    let is_panic = |line: &str| line.contains("PANIC") && line.contains("No space left on device");
     endure(&stack, &stack.person(), 2, |number| {
         let ballast = disk.0.join("ballast");
         assert!(
@@ -53,7 +47,7 @@ fn every_acknowledged_write_lands_exactly_once_while_the_disk_fills() {
             eventually("Postgres panics", || {
                 let _ = stack.try_sql("SELECT pg_switch_wal()");
                 let _ = stack.try_sql("SELECT pg_logical_emit_message(true, 'fill', 'x')");
-                complaints("PANIC") > 0
+                stack.logs().lines().any(is_panic)
             });
         }
         std::fs::remove_file(ballast).unwrap();

@@ -18,17 +18,8 @@ use crate::harness::*;
 /// Slow enough that the long form's lists stay within a document's limits.
 const PAUSE_BETWEEN_WRITES: Duration = Duration::from_millis(100);
 
-struct Dice(u64);
-
-impl Dice {
-    fn seeded() -> Dice {
-        Dice(setting("LEASEHOLD_TEST_SEED", 1) as u64)
-    }
-
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % bound
-    }
+fn dice() -> Random {
+    Random(setting("LEASEHOLD_TEST_SEED", 1) as u64)
 }
 
 fn setting(name: &str, default: usize) -> usize {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sqlx::postgres::PgConnectOptions;
 
-use super::{Dice, endure, setting};
+use super::{dice, endure, setting};
 use crate::harness::*;
 
 const PORT: u16 = 7484;
@@ -53,7 +53,7 @@ fn every_acknowledged_write_lands_exactly_once_while_links_fail() {
     let links: Vec<_> = relays.into_iter().flatten().collect();
     let person = stack.person_at(&format!("http://{}:{PORT}", addresses[4]));
 
-    let (mut dice, faults) = (Dice::seeded(), setting("LEASEHOLD_TEST_FAULTS", links.len() + 1));
+    let (mut dice, faults) = (dice(), setting("LEASEHOLD_TEST_FAULTS", links.len() + 1));
     endure(&stack, &person, faults, |number| {
         // So that the short form misses nothing, each link first loses replies in turn, and then all fall silent.
         let (chosen, fault) = match number {

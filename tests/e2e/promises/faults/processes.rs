@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill};
 
-use super::{Dice, endure, setting};
+use super::{dice, endure, setting};
 use crate::harness::*;
 
 const TARGETS: [&str; 6] = ["gateway", "oauth", "keyvault", "docs", "todo", "postgres"];
@@ -57,7 +57,7 @@ fn every_acknowledged_write_lands_exactly_once_while_processes_fail() {
     let stack = Stack::private_with(&[("LEASEHOLD_LOG_LEVEL", "info")]);
     // Postgres is a target only where `up` runs it.
     let targets = if stack.runs_postgres() { &TARGETS[..] } else { &TARGETS[..5] };
-    let mut dice = Dice::seeded();
+    let mut dice = dice();
     endure(&stack, &stack.person(), setting("LEASEHOLD_TEST_FAULTS", 9), |number| {
         // So that the short form misses nothing, each process is killed first, and then the kinds take turns.
         let (target, fault) = match targets.get(number) {

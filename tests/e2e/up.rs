@@ -61,6 +61,9 @@ fn a_bad_database_url_is_named_but_not_shown() {
 
 #[test]
 fn the_services_inherit_settings_but_none_of_a_persons_secrets() {
+    if !cfg!(target_os = "linux") || !nix::unistd::geteuid().is_root() {
+        return eprintln!("skipped: reading a service's environment needs Linux and root");
+    }
     let secrets =
         ["PASSWORD", "NEW_PASSWORD", "PASSPHRASE", "NEW_PASSPHRASE", "RECOVERY_CODE", "INVITE_CODE"]
             .map(|name| format!("LEASEHOLD_{name}"));

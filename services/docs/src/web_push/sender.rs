@@ -85,14 +85,17 @@ impl Sender {
     async fn send_news(self: Arc<Self>) -> Result<()> {
         let claimed = sqlx::query_scalar!(r#"SELECT docs.claim_pushes() AS "endpoint!""#);
         let endpoints = claimed.fetch_all(&self.database).await?;
-        let sender = &self;
-        let posts = stream::iter(endpoints).for_each_concurrent(CONCURRENT_POSTS, |endpoint| async move {
-            if let Err(error) = sender.post(&endpoint).await {
-                tracing::warn!("A push message was not delivered: {error:#}");
-            }
+        // In a task of its own, since what has been claimed must be sent even if the round is given up.
+        let posts = tokio::spawn(async move {
+            let sender = &self;
+            let post = |endpoint: String| async move {
+                if let Err(error) = sender.post(&endpoint).await {
+                    tracing::warn!("A push message was not delivered: {error:#}");
+                }
+            };
+            stream::iter(endpoints).for_each_concurrent(CONCURRENT_POSTS, post).await;
         });
-        posts.await;
-        Ok(())
+        posts.await.map_err(|_| Error::internal("sending pushes panicked"))
     }
 
     async fn post(&self, endpoint: &str) -> anyhow::Result<()> {

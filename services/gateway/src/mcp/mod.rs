@@ -163,7 +163,13 @@ impl ServerHandler for Server {
         let exchange = exchange(&context);
         let calling = exchange.call(tool, request.arguments.unwrap_or_default());
         let result = match exchange.current.clone().resume(calling).await {
-            Ok(json) => CallToolResult::structured(serde_json::from_str(&json).unwrap_or_default()),
+            Ok(json) => {
+                let parse = |json: String| {
+                    CallToolResult::structured(serde_json::from_str(&json).unwrap_or_default())
+                };
+                let parsed = sized(json.len(), move || Ok(parse(json))).await;
+                parsed.map_err(|error| ErrorData::internal_error(error.message, None))?
+            }
             Err(envelope) => CallToolResult::error(vec![ContentBlock::text(envelope)]),
         };
         Ok(result.into())
